@@ -1,0 +1,1 @@
+"""How the human body is drawn: figures, poses and proportions in pictures."""

@@ -1,0 +1,79 @@
+"""The one result type, whatever the model or file that the figures came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from artpose.skeleton import JOINTS, SEGMENTS, VITRUVIAN_HEAD, Floats, Keypoints, Poses, joint_angles
+
+MASK_SIZE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """n figures, usually those of one picture, best score first.
+
+    Places and sizes are float32 pixels of the upright, full-size picture. NaN means missing.
+    """
+
+    boxes: Floats
+    """(n, 4): x1, y1, x2, y2."""
+    scores: Floats
+    """(n,): from 0 to 1."""
+    keypoints: Keypoints
+    windows: Floats
+    """(n, 4): x1, y1, x2, y2 of the region that each mask is stretched over; it may leave the picture."""
+    masks: NDArray[np.uint8]
+    """(n, MASK_SIZE, MASK_SIZE): values of `skeleton.PART`."""
+    segments: Floats
+    """(n, 10, 2): length along the bone and width across it, of the tightest rectangle around each of `SEGMENTS`."""
+    wholeness: Floats
+    """(n, 10): the share of that rectangle that the segment fills; 0 where the picture's edge cuts the segment."""
+    entanglement: Floats
+    """(n,): the share of the figure's body that another figure lays claim to as well."""
+    embeddings: NDArray[np.float16]
+    """(n, d): appearance, for classifiers; d is 0 where there is none."""
+
+    @classmethod
+    def from_keypoints(cls, boxes: Floats, scores: Floats, keypoints: Keypoints) -> Self:
+        """Figures of which only the pose is known."""
+        n = len(boxes)
+        return cls(
+            boxes=boxes.astype(np.float32),
+            scores=scores.astype(np.float32),
+            keypoints=keypoints.astype(np.float32),
+            windows=np.full((n, 4), np.nan, np.float32),
+            masks=np.broadcast_to(np.uint8(0), (n, MASK_SIZE, MASK_SIZE)),
+            segments=np.full((n, len(SEGMENTS), 2), np.nan, np.float32),
+            wholeness=np.full((n, len(SEGMENTS)), np.nan, np.float32),
+            entanglement=np.full(n, np.nan, np.float32),
+            embeddings=np.empty((n, 0), np.float16),
+        )
+
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        """The figures of one or more batches, in order."""
+        return cls(*(np.concatenate([getattr(batch, field.name) for batch in batches]) for field in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, which: slice | list[int] | NDArray[np.integer] | NDArray[np.bool_]) -> Self:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
+    @property
+    def poses(self) -> Poses:
+        return self.keypoints[:, : len(JOINTS), :2]
+
+    @property
+    def angles(self) -> Floats:
+        """(n, 13) degrees, in the order of `skeleton.ANGLES`."""
+        return joint_angles(self.poses)
+
+    @property
+    def vitruvian_segments(self) -> Floats:
+        """`segments`, scaled so that the head is 60 long; all NaN for a figure whose head was not measured."""
+        return self.segments * (VITRUVIAN_HEAD / self.segments[:, :1, :1])

@@ -1,0 +1,40 @@
+"""What all tables share."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger, Column, DateTime, ForeignKey, Identity, MetaData, func
+
+metadata = MetaData(
+    schema="store",
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+        "ck": "%(table_name)s_%(constraint_name)s",
+    },
+)
+
+
+def identity(name: str) -> Column[int]:
+    """A primary key whose values are never reused."""
+    return Column(name, BigInteger, Identity(), primary_key=True)
+
+
+def reference(
+    target: str, *, nullable: bool = False, ondelete: str | None = None, primary_key: bool = False, index: bool = False
+) -> Column[int]:
+    """A foreign key to "table.column", named after that column."""
+    return Column(
+        target.partition(".")[2],
+        BigInteger,
+        ForeignKey(target, ondelete=ondelete),
+        nullable=nullable,
+        primary_key=primary_key,
+        index=index,
+    )
+
+
+def moment(name: str) -> Column[datetime]:
+    """When the row was written."""
+    return Column(name, DateTime(timezone=True), nullable=False, server_default=func.now())

@@ -1,0 +1,118 @@
+"""Figures, their labels, and what people laid over them.
+
+Arrays are the flattened arrays of `artpose.figures.Figures`. They keep NaN for what is missing, so
+that all rows have one width and load in bulk; the public views leave it out.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    REAL,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from db.tables.base import identity, metadata, moment, reference
+
+
+def _measurements() -> list[Column[Any]]:
+    return [
+        Column(name, ARRAY(REAL), nullable=False) for name in ("box", "keypoints", "angles", "segments", "wholeness")
+    ]
+
+
+def _reading() -> list[Column[Any]]:
+    return [Column("score", REAL), Column("entanglement", REAL), *_measurements()]
+
+
+def _appearance() -> list[Column[Any]]:
+    return [
+        Column("mask_window", ARRAY(REAL), nullable=False),
+        Column("mask", LargeBinary, nullable=False),
+        Column("embedding", LargeBinary, nullable=False),
+    ]
+
+
+# The current results. Another model's are written over the matching rows, which so keep their ids and labels.
+figures = Table(
+    "figures",
+    metadata,
+    identity("figure_id"),
+    reference("artworks.artwork_id", ondelete="CASCADE", index=True),
+    reference("models.model_id"),
+    Column("position", Integer, nullable=False),
+    *_reading(),
+    # Imported joints beyond `ALL_JOINTS`: {name: [x, y, score]}.
+    Column("other_joints", JSONB(none_as_null=True)),
+    Index("figures_other_joints_idx", "figure_id", postgresql_where=text("other_joints IS NOT NULL")),
+)
+
+# Apart from `figures`, so that a question about wrists does not read past masks and embeddings.
+appearances = Table(
+    "appearances",
+    metadata,
+    reference("figures.figure_id", ondelete="CASCADE", primary_key=True),
+    *_appearance(),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    reference("figures.figure_id", ondelete="CASCADE", primary_key=True),
+    # What the label answers: "gender", "character", "gesture", or any other field of an import.
+    Column("kind", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
+    # "person", "import", or a classifier's name.
+    Column("source", Text, primary_key=True),
+    Column("probability", REAL),
+    CheckConstraint("probability BETWEEN 0 AND 1", name="probability"),
+    CheckConstraint("kind <> 'gender' OR source IN ('person', 'import')", name="no_model_guesses_gender"),
+    Index("labels_gender_idx", "figure_id", unique=True, postgresql_where=text("kind = 'gender'")),
+)
+
+# Each thing that a person changed, in order.
+corrections = Table(
+    "corrections",
+    metadata,
+    identity("correction_id"),
+    reference("figures.figure_id", ondelete="CASCADE", index=True),
+    Column("change", JSONB, nullable=False),
+    Column("author", Text, nullable=False),
+    moment("made_at"),
+    Column("undone_at", DateTime(timezone=True)),
+)
+
+# A figure with its corrections applied. The views prefer this row to the model's.
+corrected_figures = Table(
+    "corrected_figures",
+    metadata,
+    reference("figures.figure_id", ondelete="CASCADE", primary_key=True),
+    Column("deleted", Boolean, nullable=False),
+    *_measurements(),
+)
+
+# Results that replace older ones wait here until their run is whole.
+staged_images = Table(
+    "staged_images",
+    metadata,
+    reference("images.image_id", ondelete="CASCADE", primary_key=True),
+    reference("runs.run_id", ondelete="CASCADE", index=True),
+)
+
+staged_figures = Table(
+    "staged_figures",
+    metadata,
+    reference("staged_images.image_id", ondelete="CASCADE", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    *_reading(),
+    *_appearance(),
+)

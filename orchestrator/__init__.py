@@ -1,0 +1,1 @@
+"""The command line, ingestion, feeding and sweeping, and the local servers."""
