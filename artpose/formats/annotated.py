@@ -22,7 +22,7 @@ class Annotated:
     height: int | None
     figures: Figures
     fields: Sequence[Mapping[str, Any]]
-    """What else the file says of the figure, as it says it. From COCO that is also `iscrowd`, `category`, any `area`."""
+    """What else the file says of the figure. From COCO that is also `iscrowd`, `category`, any `area`."""
     other_joints: Sequence[Mapping[str, list[float]]]
     """x, y and score of the joints that are not among `skeleton.ALL_JOINTS`."""
     picture_fields: Mapping[str, Any] = field(default_factory=dict)
