@@ -1,7 +1,7 @@
 """Figures, their labels, and what people laid over them.
 
-Arrays are the flattened arrays of `artpose.figures.Figures`. They keep NaN for what is missing, so
-that all rows have one width and load in bulk; the public views leave it out.
+Numbers are those of `artpose.figures.Figures`, its arrays flattened. They keep NaN for what is missing,
+so that all rows have one width and load in bulk; the public views leave it out.
 """
 
 from typing import Any
@@ -31,7 +31,7 @@ def _measurements() -> list[Column[Any]]:
 
 
 def _reading() -> list[Column[Any]]:
-    return [Column("score", REAL), Column("entanglement", REAL), *_measurements()]
+    return [Column("score", REAL, nullable=False), Column("entanglement", REAL, nullable=False), *_measurements()]
 
 
 def _appearance() -> list[Column[Any]]:
@@ -106,6 +106,8 @@ staged_images = Table(
     metadata,
     reference("images.image_id", ondelete="CASCADE", primary_key=True),
     reference("runs.run_id", ondelete="CASCADE", index=True),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
 )
 
 staged_figures = Table(

@@ -1,7 +1,6 @@
 """What is still to do, and who is doing it. Redis only ever carries ids from these tables."""
 
 from sqlalchemy import (
-    BigInteger,
     CheckConstraint,
     Column,
     DateTime,
@@ -32,11 +31,16 @@ runs = Table(
 workers = Table(
     "workers",
     metadata,
-    identity("worker_id"),
+    Column("worker_id", Text, primary_key=True),
     Column("name", Text, nullable=False),
+    # Equal for processes that can see each other, so that one can tell when another has died.
+    Column("machine", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
     # The model it reads pictures with; NULL for one that runs corpus jobs.
     reference("models.model_id", nullable=True),
     Column("batch_size", Integer, nullable=False),
+    # Why it takes no work just now: "model", "source" or "database", and the same in a sentence.
+    Column("cause", Text),
     Column("trouble", Text),
     moment("seen_at"),
 )
@@ -50,10 +54,10 @@ queue = Table(
     # When its id went to Redis; NULL while it waits its turn.
     Column("sent_at", DateTime(timezone=True)),
     # The worker that has claimed it, which alone may store its results.
-    Column("worker_id", BigInteger),
-    Column("claimed_at", DateTime(timezone=True)),
+    Column("worker_id", Text),
     # Claims that ended with no answer. After one, the image travels alone.
     Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("error", Text),
     Index("queue_waiting_idx", "run_id", "image_id", postgresql_where=text("sent_at IS NULL")),
     Index("queue_sent_idx", "run_id", postgresql_where=text("sent_at IS NOT NULL")),
 )
@@ -68,7 +72,7 @@ jobs = Table(
     Column("parameters", JSONB, nullable=False),
     Column("status", Text, nullable=False, server_default="pending"),
     Column("sent_at", DateTime(timezone=True)),
-    Column("worker_id", BigInteger),
+    Column("worker_id", Text),
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("result", JSONB),
     Column("error", Text),

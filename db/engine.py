@@ -1,0 +1,41 @@
+"""Connections to Postgres."""
+
+from typing import cast
+
+from psycopg2.extensions import cursor
+from sqlalchemy import Connection, Engine, create_engine, make_url
+
+# A server that is cut off sends no word of it: without these, a client would wait for a quarter of an hour.
+_TIMEOUTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+}
+
+
+def connect(url: str, name: str = "artpose") -> Engine:
+    """An engine for a `postgresql://` URL, whatever driver it names. `name` shows in pg_stat_activity."""
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg2"),
+        connect_args={**_TIMEOUTS, "application_name": name, "client_encoding": "utf8"},
+        pool_pre_ping=True,
+    )
+
+
+def plain_url(engine: Engine) -> str:
+    """The URL as psql and pandas take it, with its password."""
+    return engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+
+def raw_cursor(connection: Connection) -> cursor:
+    """A psycopg2 cursor inside the connection's transaction."""
+    if not connection.in_transaction():
+        connection.begin()
+    return cast(cursor, connection.connection.cursor())
+
+
+def storable(text: str) -> str:
+    """Text as Postgres takes it: NUL and bytes that were not UTF-8 are spelled out."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()

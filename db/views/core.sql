@@ -1,0 +1,78 @@
+CREATE OR REPLACE VIEW store.current_figures AS
+SELECT f.figure_id, f.artwork_id, f.model_id, f.position, f.score, f.entanglement,
+       coalesce(c.box, f.box) AS box,
+       coalesce(c.keypoints, f.keypoints) AS keypoints,
+       coalesce(c.angles, f.angles) AS angles,
+       coalesce(c.segments, f.segments) AS segments,
+       coalesce(c.wholeness, f.wholeness) AS wholeness,
+       f.other_joints,
+       c.figure_id IS NOT NULL AS corrected
+FROM store.figures f
+LEFT JOIN store.corrected_figures c USING (figure_id)
+WHERE c.deleted IS NOT TRUE;
+
+CREATE OR REPLACE VIEW public.artworks AS
+SELECT a.artwork_id, c.name AS collection, a.file,
+       a.artist, a.attribution, a.title, a.style, a.genre,
+       a.year, a.year_from, a.year_to, a.metadata,
+       coalesce(i.width, a.width) AS width,
+       coalesce(i.height, a.height) AS height,
+       coalesce(i.status, 'done') AS status,
+       i.error, a.duplicate_of, a.date_text, i.cause,
+       encode(i.sha256, 'hex') AS sha256,
+       m.name AS model, nullif(m.version, '') AS model_version, c.is_natural
+FROM store.artworks a
+JOIN store.collections c USING (collection_id)
+LEFT JOIN store.images i USING (image_id)
+LEFT JOIN store.models m USING (model_id);
+
+CREATE OR REPLACE VIEW public.skipped AS
+SELECT c.name AS collection, s.file, s.reason
+FROM store.skipped s
+JOIN store.collections c USING (collection_id);
+
+CREATE OR REPLACE VIEW public.figures AS
+SELECT f.figure_id, f.artwork_id, f.position, nullif(f.score, 'NaN') AS score,
+       nullif(f.box[1], 'NaN') AS x1, nullif(f.box[2], 'NaN') AS y1,
+       nullif(f.box[3], 'NaN') AS x2, nullif(f.box[4], 'NaN') AS y2,
+       g.label AS gender, m.name AS model, nullif(m.version, '') AS model_version, f.corrected
+FROM store.current_figures f
+LEFT JOIN store.models m USING (model_id)
+LEFT JOIN store.labels g ON g.figure_id = f.figure_id AND g.kind = 'gender';
+
+CREATE OR REPLACE VIEW public.keypoints AS
+SELECT f.figure_id, j.joint,
+       f.keypoints[3 * j.place - 2] AS x,
+       f.keypoints[3 * j.place - 1] AS y,
+       nullif(f.keypoints[3 * j.place], 'NaN') AS score
+FROM store.current_figures f
+CROSS JOIN store.joint_names j
+WHERE f.keypoints[3 * j.place - 2] <> 'NaN'
+UNION ALL
+SELECT f.figure_id, j.key, (j.value ->> 0)::real, (j.value ->> 1)::real, (j.value ->> 2)::real
+FROM store.current_figures f
+CROSS JOIN jsonb_each(f.other_joints) j
+WHERE f.other_joints IS NOT NULL;
+
+CREATE OR REPLACE VIEW public.angles AS
+SELECT f.figure_id, a.angle, f.angles[a.place] AS degrees
+FROM store.current_figures f
+CROSS JOIN store.angle_names a
+WHERE f.angles[a.place] <> 'NaN';
+
+-- On the Vitruvian scale the head is 60 long, so a figure whose head was not measured has no rows.
+CREATE OR REPLACE VIEW public.segments AS
+SELECT f.figure_id, s.segment,
+       (f.segments[2 * s.place - 1]::float8 * 60 / f.segments[1])::real AS length,
+       (f.segments[2 * s.place]::float8 * 60 / f.segments[1])::real AS width,
+       f.segments[2 * s.place - 1] AS length_pixels,
+       f.segments[2 * s.place] AS width_pixels,
+       nullif(f.wholeness[s.place], 'NaN') AS wholeness
+FROM store.current_figures f
+CROSS JOIN store.segment_names s
+WHERE f.segments[2 * s.place - 1] <> 'NaN' AND f.segments[1] <> 'NaN' AND f.segments[1] <> 0;
+
+CREATE OR REPLACE VIEW public.labels AS
+SELECT l.figure_id, l.label, l.probability, l.source, l.kind
+FROM store.labels l
+WHERE NOT EXISTS (SELECT FROM store.corrected_figures c WHERE c.figure_id = l.figure_id AND c.deleted);

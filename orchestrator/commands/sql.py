@@ -1,0 +1,25 @@
+"""`artpose sql`."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Ask")
+def sql(
+    query: Annotated[str, typer.Argument(help="The SQL, or - to read it from standard input.")],
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV with a header row, and nothing else.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Let the query change the database.")] = False,
+) -> None:
+    """Ask the database in SQL. The relations are listed in docs/sql.md."""
+    import sys
+
+    from db import asking
+    from orchestrator import answers
+    from orchestrator.session import database
+
+    with database() as engine:
+        answer = asking.ask(engine, sys.stdin.read() if query == "-" else query, write=write)
+    (answers.print_csv if csv else answers.print_table)(answer)

@@ -1,0 +1,1 @@
+"""The local Postgres and Valkey, for when no URLs are set."""

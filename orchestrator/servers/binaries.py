@@ -1,0 +1,52 @@
+"""Where the servers' programs come from."""
+
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from artpose.errors import ArtposeError
+from orchestrator.servers.locks import locked
+from orchestrator.settings import Settings
+
+_PACKAGES = ("postgresql 18.*", "valkey-server >=8")
+
+
+def program(name: str, settings: Settings) -> Path:
+    """A server's program, from ARTPOSE_SERVER_BIN or else from the user's cache, where it is installed once."""
+    path = (settings.server_bin or _cached() / "bin") / name
+    if not path.exists():
+        raise ArtposeError(
+            f"{path.parent} has no {name}. Set ARTPOSE_SERVER_BIN to a folder with the programs of "
+            "Postgres 18 and valkey-server, or unset it to have them installed."
+        )
+    return path
+
+
+def _cached() -> Path:
+    cache = platformdirs.user_cache_path("artpose", ensure_exists=True)
+    prefix = cache / "servers-18"
+    with locked(cache / "servers.lock"):
+        if not (prefix / "complete").exists():
+            print(f"Installing Postgres and Valkey into {prefix}, once.", file=sys.stderr)
+            _install(prefix)
+            (prefix / "complete").touch()
+    return prefix
+
+
+def _install(prefix: Path) -> None:
+    import asyncio
+
+    import rattler
+
+    async def install() -> None:
+        records = await rattler.solve(["conda-forge"], _PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(records, prefix, show_progress=False)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # rattler's errors share no base class.
+        raise ArtposeError(
+            f"Postgres and Valkey could not be installed from conda-forge ({' '.join(str(error).split())}). "
+            "Check the network, or set ARTPOSE_SERVER_BIN to a folder that holds their programs."
+        ) from error

@@ -1,0 +1,117 @@
+"""A local server that commands share: the first to need it starts it, and the last to leave stops it."""
+
+import hashlib
+import os
+import signal
+import stat
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from artpose.errors import ArtposeError
+from orchestrator.servers.locks import is_held, locked
+from orchestrator.settings import Settings
+
+_START_SECONDS = 300
+
+
+class Server(ABC):
+    name: str
+    stop_signal: signal.Signals
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        # A socket's path holds about 100 bytes, and the home's may be longer.
+        digest = hashlib.sha256(os.fsencode(settings.home)).hexdigest()[:16]
+        self.sockets = Path(f"/tmp/artpose-{os.geteuid()}-{digest}-{self.name}")
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    @abstractmethod
+    def url(self) -> str: ...
+
+    @abstractmethod
+    def prepare(self) -> list[str]:
+        """Make ready for a start, and return the command."""
+
+    @abstractmethod
+    def is_ready(self) -> bool: ...
+
+    def _file(self, suffix: str) -> Path:
+        return self.settings.folder("run") / f"{self.name}.{suffix}"
+
+    def process(self) -> psutil.Process | None:
+        """The running server. Its working folder tells it from a stranger that was given its pid."""
+        with suppress(FileNotFoundError, ValueError, psutil.Error):
+            process = psutil.Process(int((self.settings.home / "run" / f"{self.name}.pid").read_text()))
+            if process.status() != psutil.STATUS_ZOMBIE and Path(process.cwd()).is_relative_to(self.settings.home):
+                return process
+        return None
+
+    @contextmanager
+    def shared(self) -> Iterator[None]:
+        try:
+            with ExitStack() as stack:
+                with locked(self._file("gate")):
+                    stack.enter_context(locked(self._file("users"), shared=True))
+                self.ensure()
+                yield
+        finally:
+            self.stop_if_unused()
+
+    def ensure(self) -> None:
+        """Start the server unless it runs, and wait until it answers."""
+        with locked(self._file("gate")):
+            log = self.settings.folder("logs") / f"{self.name}.log"
+            if self.process() is None:
+                self._start(log)
+            deadline = time.monotonic() + _START_SECONDS
+            while not self.is_ready():
+                if self.process() is None or time.monotonic() > deadline:
+                    last = log.read_text(errors="replace").strip().rpartition("\n")[2]
+                    raise ArtposeError(f"The local {self.name} did not start: {last} (more in {log}).")
+                time.sleep(0.01)
+
+    def _start(self, log: Path) -> None:
+        self.sockets.mkdir(mode=0o700, exist_ok=True)
+        found = self.sockets.lstat()
+        if found.st_uid != os.geteuid() or found.st_mode != stat.S_IFDIR | 0o700:
+            raise ArtposeError(f"{self.sockets} is not a private folder of yours. Remove it, or move ARTPOSE_HOME.")
+        self._clear_sockets()
+        if self._child:
+            self._child.poll()  # Postgres takes a zombie for a running server.
+        command = self.prepare()
+        with log.open("ab") as output:
+            # Its own session keeps Ctrl-C from it: it must outlive the tidying up, and may serve other commands.
+            self._child = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=self.settings.home,
+                start_new_session=True,
+            )
+        self._file("pid").write_text(str(self._child.pid))
+
+    def _clear_sockets(self) -> None:
+        for leftover in self.sockets.iterdir():
+            leftover.unlink()
+
+    def stop_if_unused(self) -> None:
+        with locked(self._file("gate")):
+            if is_held(self._file("users")):
+                return
+            if process := self.process():
+                process.send_signal(self.stop_signal)
+                while self.process():
+                    time.sleep(0.01)
+            if self._child:
+                self._child.wait()
+            self._file("pid").unlink(missing_ok=True)
+            with suppress(OSError):
+                self.sockets.rmdir()

@@ -1,0 +1,27 @@
+"""The local broker. It keeps nothing on disk, since it carries nothing that Postgres lacks."""
+
+import signal
+from pathlib import Path
+
+from orchestrator.servers.binaries import program
+from orchestrator.servers.server import Server
+
+
+class Valkey(Server):
+    name = "valkey"
+    stop_signal = signal.SIGTERM
+
+    @property
+    def _socket(self) -> Path:
+        return self.sockets / "valkey.sock"
+
+    @property
+    def url(self) -> str:
+        return f"redis+socket://{self._socket}"
+
+    def prepare(self) -> list[str]:
+        server = str(program("valkey-server", self.settings))
+        return [server, "--port", "0", "--unixsocket", str(self._socket), "--save", "", "--locale-collate", "C"]
+
+    def is_ready(self) -> bool:
+        return self._socket.exists()

@@ -1,0 +1,68 @@
+"""The database and the broker for the length of a command: a cluster's, or the local ones."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from artpose.errors import ArtposeError
+from db.engine import connect
+from migrations import schema
+from orchestrator.servers.postgres import Postgres
+from orchestrator.servers.server import Server
+from orchestrator.servers.valkey import Valkey
+from orchestrator.settings import Settings
+
+_local: list[Server] = []
+
+
+@contextmanager
+def _using(server: Server) -> Iterator[str]:
+    with server.shared():
+        _local.append(server)
+        try:
+            yield server.url
+        finally:
+            _local.remove(server)
+
+
+def revive() -> None:
+    """Start again whichever local server in use has died."""
+    for server in _local:
+        server.ensure()
+
+
+@contextmanager
+def database(*, migrate: bool = False) -> Iterator[Engine]:
+    """An engine on a database with the current schema. A cluster's is migrated only when asked."""
+    settings = Settings()
+    with ExitStack() as stack:
+        try:
+            engine = connect(settings.database_url or stack.enter_context(_using(Postgres(settings))))
+        except (ArgumentError, ValueError) as error:
+            raise ArtposeError("ARTPOSE_DATABASE_URL must look like postgresql://user:password@host/name.") from error
+        stack.callback(engine.dispose)
+        try:
+            with engine.connect() as connection:
+                if migrate or (not settings.database_url and schema.revision(connection) != schema.HEAD):
+                    schema.upgrade(engine)
+                schema.require_current(connection)
+            yield engine
+        except OperationalError as error:
+            reason = str(error.orig).strip().partition("\n")[0]
+            fix = "Check ARTPOSE_DATABASE_URL and the server" if settings.database_url else "Type the command again"
+            raise ArtposeError(f"The database failed: {reason}. {fix}.") from error
+
+
+@contextmanager
+def broker() -> Iterator[str]:
+    """The broker's URL."""
+    settings = Settings()
+    if settings.broker_url:
+        if not settings.broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
+            raise ArtposeError("ARTPOSE_BROKER_URL must look like redis://:password@host:6379/0.")
+        yield settings.broker_url
+    else:
+        with _using(Valkey(settings)) as url:
+            yield url
