@@ -1,0 +1,76 @@
+"""Nets converted for OpenVINO, kept in the user's cache.
+
+Converting takes a process of its own, so that a worker neither imports transformers nor keeps the memory.
+"""
+
+import hashlib
+import inspect
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+from filelock import FileLock
+from platformdirs import user_cache_path
+from torch import nn
+
+from artpose.errors import ArtposeError
+from artpose.models import adapters, backbone
+from artpose.models.hub import DINOV2
+from artpose.models.names import digest
+from artpose.models.quiet_openvino import openvino
+from artpose.models.runners import build
+
+MODEL_FILE = "net.xml"
+
+
+def converted(net: type[nn.Module], weights: Path | None) -> Path:
+    """The net's OpenVINO model file, made if the cache lacks it."""
+    folder = user_cache_path("artpose") / "nets" / f"{net.__name__}-{_key(net, weights)}"
+    if not folder.is_dir():
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not folder.is_dir():
+                    _convert_apart(net, weights, folder)
+        except OSError as error:
+            raise ArtposeError(
+                f"The converted model cannot be written to {folder.parent} ({error.strerror}). "
+                "Set XDG_CACHE_HOME to a folder with 200 MB free."
+            ) from error
+    return folder / MODEL_FILE
+
+
+def _key(net: type[nn.Module], weights: Path | None) -> str:
+    code = [Path(inspect.getfile(each)) for each in (net, adapters, backbone)]
+    made_from = f"{digest([*code, weights] if weights else code)} {DINOV2.identity()} {openvino.__version__}"
+    return hashlib.sha256(made_from.encode()).hexdigest()[:16]
+
+
+def _convert_apart(net: type[nn.Module], weights: Path | None, folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        arguments = [f"{net.__module__}:{net.__qualname__}", str(weights or ""), str(draft / MODEL_FILE)]
+        # -P keeps the working directory, where the user's own files are, off the import path.
+        done = subprocess.run([sys.executable, "-P", "-m", __name__, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            last_line = done.stderr.strip().rpartition("\n")[2]
+            raise ArtposeError(last_line or f"Converting {net.__name__} for OpenVINO ended with {done.returncode}.")
+        draft.rename(folder)
+
+
+def _convert(net: str, weights: str, file: str) -> None:
+    module = build(pkgutil.resolve_name(net), Path(weights) if weights else None)
+    with torch.no_grad():
+        model = openvino.convert_model(module, example_input=torch.rand(1, 3, 224, 224), input=[1, 3, -1, -1])
+    openvino.save_model(model, file)
+
+
+if __name__ == "__main__":
+    try:
+        _convert(*sys.argv[1:])
+    except ArtposeError as error:
+        sys.exit(str(error))

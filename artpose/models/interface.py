@@ -1,0 +1,88 @@
+"""What a model must do to stand in the pipeline."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from artpose.errors import ArtposeError
+from artpose.skeleton import COCO_JOINTS, Floats
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Rgb: TypeAlias = NDArray[np.uint8]
+"""(h, w, 3): an upright sRGB picture."""
+
+BACKENDS = ("auto", "cuda", "openvino", "torch")
+
+
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """How a model is to run."""
+
+    backend: str = field(default_factory=lambda: os.environ.get("ARTPOSE_BACKEND") or "auto")
+    """One of `BACKENDS`: "auto" is CUDA where there is a GPU, else OpenVINO; "torch" is plain float32 on the CPU."""
+    threads: int = field(default_factory=allowed_cores)
+    figure_score: float | None = None
+    """The least score of a figure, in place of the model's own. Average precision needs the unsure figures too."""
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise ArtposeError(f"There is no backend {self.backend!r}. Set ARTPOSE_BACKEND to {', '.join(BACKENDS)}.")
+
+    @property
+    def device(self) -> str:
+        """The torch device. Asking may start CUDA, so a process that will fork must not ask."""
+        import torch
+
+        if self.backend in ("auto", "cuda") and torch.cuda.is_available():
+            return "cuda"
+        if self.backend == "cuda":
+            raise ArtposeError("The backend is cuda, but torch finds no GPU. Unset ARTPOSE_BACKEND to use the CPU.")
+        return "cpu"
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """The n figures that a model saw in a batch of pictures, in the pixels of the arrays that it was given."""
+
+    pictures: NDArray[np.integer]
+    """(n,): each figure's picture, as its place in the batch. Ascending, and within a picture best score first."""
+    boxes: Floats
+    """(n, 4): x1, y1, x2, y2."""
+    scores: Floats
+    """(n,): from 0 to 1."""
+    points: Floats
+    """(n, len(joints), 3): x, y and a score from 0 to 1; NaN for a joint that the model is unsure of."""
+    joints: Sequence[str] = COCO_JOINTS
+    """Names from `skeleton.ALL_JOINTS`."""
+    windows: Floats | None = None
+    """(n, 4): x1, y1, x2, y2 of the region that each map of `parts` is stretched over."""
+    parts: "Tensor | None" = None
+    """(n, c, h, w) on any device: a score for each class, the highest winning.
+
+    The classes are either the 7 of `masks.SIDELESS`, or the background followed by the 14 of `skeleton.PARTS`.
+    """
+    embeddings: Floats | None = None
+    """(n, d): appearance."""
+
+
+class Model(Protocol):
+    @property
+    def batch_size(self) -> int:
+        """The number of pictures that it likes in one call."""
+
+    @property
+    def longest_side(self) -> int:
+        """Larger pictures may be decoded small, down to this many pixels."""
+
+    def look(self, rgbs: Sequence[Rgb], boxes: Sequence[Floats] | None = None) -> Sightings:
+        """Find and read the figures of each picture or, given (k, 4) boxes for each, read just those, in order."""

@@ -1,0 +1,37 @@
+"""From the reader's heatmaps to joints."""
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from artpose.skeleton import Floats
+
+JOINT_SCORE = 0.3
+PEAK_RADIUS = 3
+
+
+def peaks(heatmaps: Tensor, windows: Floats) -> Floats:
+    """(n, k, size, size) logits over (n, 4) windows -> (n, k, 3): x, y and score, however low.
+
+    A joint is the centre of mass of the squared probabilities around the highest one.
+    """
+    size, flat = heatmaps.shape[-1], heatmaps.flatten(2)
+    top = flat.argmax(2, keepdim=True)
+    steps = torch.arange(-PEAK_RADIUS, PEAK_RADIUS + 1, device=flat.device)
+    columns = top % size + steps.repeat(len(steps))
+    rows = top // size + steps.repeat_interleave(len(steps))
+    off_the_map = (torch.minimum(rows, columns) < 0) | (torch.maximum(rows, columns) >= size)
+    around = flat.gather(2, (rows * size + columns).clamp(0, size * size - 1)).float().masked_fill(off_the_map, -80)
+    # Summed on the host: the order of a sum on a GPU, and so its rounding, depends on the size of the batch.
+    x, y, logits = torch.stack([columns + 0.5, rows + 0.5, around]).cpu().numpy()
+    probabilities = expit(logits)
+    weights = np.square(probabilities) + 1e-30
+    within = np.stack([(x * weights).sum(2), (y * weights).sum(2)], 2) / (size * weights.sum(2, keepdims=True))
+    places = windows[:, None, :2] + within * (windows[:, None, 2:] - windows[:, None, :2])
+    return np.dstack([places, probabilities.max(2)]).astype(np.float32)
+
+
+def sure(points: Floats) -> Floats:
+    """The (n, k, 3) points, with NaN for those that score too low to be given."""
+    return np.where(points[..., 2:] >= JOINT_SCORE, points, np.nan)

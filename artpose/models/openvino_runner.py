@@ -1,0 +1,39 @@
+"""Running a net on the CPU."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from artpose.models.conversion import converted
+from artpose.models.quiet_openvino import openvino
+
+
+class OpenVinoRunner:
+    """One item on each core at a time, in bfloat16 where the processor has it and otherwise in float32.
+
+    An item is never split between cores, so its output is the same however many there are.
+    """
+
+    def __init__(self, net: type[nn.Module], weights: Path | None, threads: int) -> None:
+        settings = {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        compiled = openvino.Core().compile_model(converted(net, weights), "CPU", settings)
+        self._requests = openvino.AsyncInferQueue(compiled, threads)
+        self._requests.set_callback(_keep_output)
+
+    def __call__(self, batches: list[Tensor]) -> list[Tensor]:
+        outputs: list[list[Any]] = [[None] * len(batch) for batch in batches]
+        try:
+            for batch, slots in zip(batches, outputs, strict=True):
+                for place, item in enumerate(batch.contiguous().numpy()):
+                    self._requests.start_async(item[None], (slots, place))
+        finally:
+            self._requests.wait_all()
+        return [torch.from_numpy(np.concatenate(slots)) for slots in outputs]
+
+
+def _keep_output(request: Any, slot: tuple[list[Any], int]) -> None:
+    slots, place = slot
+    slots[place] = request.get_output_tensor().data.copy()

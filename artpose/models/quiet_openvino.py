@@ -1,0 +1,10 @@
+"""OpenVINO without its usage telemetry. Import it from here, never directly."""
+
+import sys
+
+# OpenVINO reports its own import, unless it finds no telemetry package; then it takes a stub of its own.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+import openvino  # noqa: E402
+
+__all__ = ["openvino"]
