@@ -1,0 +1,50 @@
+"""From what a model saw to `Figures`: the steps that are the same for every model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from artpose.figures import Figures
+from artpose.models import Sightings
+from artpose.pictures import Picture
+from artpose.skeleton import Floats, named_keypoints
+
+
+def enlargements(pictures: Sequence[Picture]) -> Floats:
+    """(len(pictures), 4): what takes x1, y1, x2, y2 from each decoded array to its full-size picture."""
+    return np.array([(p.width / p.rgb.shape[1], p.height / p.rgb.shape[0]) * 2 for p in pictures], np.float32)
+
+
+def assemble(seen: Sightings, pictures: Sequence[Picture]) -> list[Figures]:
+    """Each picture's figures, in the pixels of its full size."""
+    sizes = np.array([(picture.width, picture.height) for picture in pictures], np.float32)[seen.pictures]
+    scales = enlargements(pictures)[seen.pictures]
+    points = seen.points.astype(np.float32)
+    points[..., :2] *= scales[:, None, :2]
+    points[~((points[..., :2] >= 0) & (points[..., :2] <= sizes[:, None])).all(2)] = np.nan
+    boxes = (seen.boxes * scales).clip(0, np.tile(sizes, 2))
+    figures = Figures.from_keypoints(boxes, seen.scores, named_keypoints(points, seen.joints))
+    if seen.embeddings is not None:
+        figures = replace(figures, embeddings=seen.embeddings.astype(np.float16))
+    if seen.windows is not None and len(figures):
+        figures = _with_masks(replace(figures, windows=(seen.windows * scales).astype(np.float32)), seen, sizes)
+    starts: NDArray[np.intp] = np.searchsorted(seen.pictures, np.arange(len(pictures) + 1))
+    return [figures[start:end] for start, end in pairwise(starts.tolist())]
+
+
+def _with_masks(figures: Figures, seen: Sightings, sizes: Floats) -> Figures:
+    # These import torch, which a model without masks may do without.
+    from artpose.masks.measuring import measure_segments
+    from artpose.masks.ownership import settle
+    from artpose.masks.splitting import split
+
+    assert seen.parts is not None, "Sightings with windows have parts"
+    masks, claims = split(seen.parts, figures.windows, figures.boxes, figures.keypoints, sizes)
+    masks, entanglement = settle(masks, claims, figures.windows, seen.pictures)
+    segments, wholeness = measure_segments(masks, figures.windows, figures.keypoints, sizes)
+    return replace(
+        figures, masks=masks.cpu().numpy(), segments=segments, wholeness=wholeness, entanglement=entanglement
+    )
