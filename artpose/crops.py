@@ -11,6 +11,7 @@ from torch.nn import functional
 from artpose.skeleton import Floats
 
 CROP_SIZE = 224
+AT_ONCE = 32
 MARGIN = 1.2
 MOST_STRETCH = 1.6
 OUTSIDE = (124, 116, 104)
@@ -40,30 +41,36 @@ def resized(pixels: Sequence[Tensor], height: int, width: int) -> Tensor:
 def cut(pixels: Sequence[Tensor], pictures: NDArray[np.integer], regions: Floats, size: int = CROP_SIZE) -> Tensor:
     """(n, 3, size, size) from 0 to 1: each of the (n, 4) regions, out of the (h, w, 3) uint8 picture that it names.
 
-    Resampling is separable, so all of a picture's crops are two matrix products.
+    Each sample is the mean over its span. That is separable, so a crop is a product of three matrices.
     """
     device = pixels[0].device
     outside = torch.tensor(OUTSIDE, dtype=torch.float32, device=device).view(3, 1, 1)
-    corners = torch.as_tensor(regions, dtype=torch.float32, device=device).view(-1, 2, 2, 1)
-    steps = (corners[:, 1] - corners[:, 0]) / size
-    centres = corners[:, 0] + steps * (torch.arange(size, device=device) + 0.5)
-    spans = steps.clamp(min=1)
-    order = np.argsort(pictures, kind="stable")
     crops = torch.empty(len(regions), 3, size, size, device=device)
-    places = torch.as_tensor(order, device=device)
-    centres, spans = centres[places], spans[places]
-    for picture, first, count in zip(*np.unique(pictures[order], return_index=True, return_counts=True), strict=True):
-        own = slice(first, first + count)
-        planes = pixels[picture].permute(2, 0, 1).contiguous() - outside
-        across = _shares(centres[own, 0], spans[own, 0], planes.shape[2])
-        down = _shares(centres[own, 1], spans[own, 1], planes.shape[1])
-        narrowed = (planes.flatten(0, 1) @ across.flatten(0, 1).T).view(3, -1, count, size).permute(2, 0, 1, 3)
-        crops[places[own]] = down[:, None] @ narrowed
+    for first in range(0, len(regions), AT_ONCE):
+        some = slice(first, first + AT_ONCE)
+        sources = [pixels[picture] for picture in pictures[some]]
+        sides = np.array([(source.shape[1], source.shape[0]) for source in sources])
+        starts = (np.floor(regions[some, :2]) - 1).clip(0, sides - 1).astype(int)
+        extents = (np.ceil(regions[some, 2:]) + 1).clip(starts + 1, sides).astype(int) - starts
+        across, down = (
+            _shares(regions[some, axis::2] - starts[:, axis, None], size, extents[:, axis].max(), device)
+            for axis in range(2)
+        )
+        for at, ((x, y), (width, height)) in enumerate(zip(starts.tolist(), extents.tolist(), strict=True)):
+            planes = sources[at][y : y + height, x : x + width].permute(2, 0, 1).contiguous() - outside
+            # Copies, because libraries choose how to multiply by strides, which here depend on the other crops.
+            rows, columns = down[at, :, :height].clone(), across[at, :, :width].clone()
+            torch.matmul(rows, planes @ columns.T, out=crops[first + at])
     return crops.add_(outside).div_(255)
 
 
-def _shares(centres: Tensor, spans: Tensor, pixels: int) -> Tensor:
-    """(k, size, pixels): how much of each sample's span lies on each pixel. A span of one is linear interpolation."""
-    spans = spans[..., None]
-    apart = (centres[..., None] - torch.arange(0.5, pixels, device=centres.device)).abs_()
-    return apart.neg_().add_((spans + 1) / 2).clamp_(0, 1).div_(spans)
+def _shares(ends: Floats, size: int, pixels: int, device: torch.device) -> Tensor:
+    """(n, size, pixels): how much of each sample between the (n, 2) ends lies on each pixel.
+
+    No sample spans less than a pixel, which makes enlarging linear interpolation.
+    """
+    start, end = torch.as_tensor(ends, dtype=torch.float32, device=device).view(-1, 2, 1, 1).unbind(1)
+    step = (end - start) / size
+    centres, span = start + step * torch.arange(0.5, size, device=device)[:, None], step.clamp(min=1)
+    apart = (centres - torch.arange(0.5, pixels, device=device)).abs_()
+    return apart.neg_().add_((span + 1) / 2).clamp_(0, 1).div_(span)
