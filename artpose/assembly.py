@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from artpose.figures import Figures
+from artpose.masks import SIDELESS
 from artpose.models import Sightings
 from artpose.pictures import Picture
 from artpose.skeleton import Floats, named_keypoints
@@ -38,11 +39,13 @@ def assemble(seen: Sightings, pictures: Sequence[Picture]) -> list[Figures]:
 def _with_masks(figures: Figures, seen: Sightings, sizes: Floats) -> Figures:
     # These import torch, which a model without masks may do without.
     from artpose.masks.measuring import measure_segments
+    from artpose.masks.outline import class_maps
     from artpose.masks.ownership import settle
     from artpose.masks.splitting import split
 
     assert seen.parts is not None, "Sightings with windows have parts"
-    masks, claims = split(seen.parts, figures.windows, figures.boxes, figures.keypoints, sizes)
+    classes, sideless = class_maps(seen.parts, seen.crops), seen.parts.shape[1] == len(SIDELESS)
+    masks, claims = split(classes, sideless, figures.windows, figures.boxes, figures.keypoints, sizes)
     masks, entanglement = settle(masks, claims, figures.windows, seen.pictures)
     segments, wholeness = measure_segments(masks, figures.windows, figures.keypoints, sizes)
     return replace(

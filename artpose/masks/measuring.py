@@ -5,13 +5,13 @@ import torch
 from torch import Tensor
 
 from artpose.figures import MASK_SIZE
-from artpose.masks.bones import FACE, SEGMENT_ENDS, downwards, first_known, joint, length, middle, unit
+from artpose.masks.bones import FACE, SEGMENT_ENDS, downwards, first_known, head_axes, joint, length, middle, unit
 from artpose.masks.pixels import Pixels, cell_sizes, count, look_up
 from artpose.skeleton import JOINT, SEGMENTS, Floats, Keypoints
 
 FEWEST_CELLS = 12
-SLIVER = 0.12
-"""A segment ends where it is thinner than this share of its thickest slice."""
+SLIVER = 0.1
+"""A segment ends where a slice through it holds less than this share of its fullest one."""
 SLICES = 2 * MASK_SIZE
 SLICE_CELLS = 1.5
 """The thickness of a slice: enough that none misses the cells of a slanting limb."""
@@ -35,7 +35,7 @@ def measure_segments(masks: Tensor, windows: Floats, keypoints: Keypoints, sizes
     x, y = pixels.x - x, pixels.y - y
     along, across = x * dx + y * dy, y * dx - x * dy
     between_joints = torch.as_tensor(np.nan_to_num(half_lengths / slices).reshape(-1, 1), device=masks.device)
-    kept = _connected(across, group, torch.ones_like(group, dtype=torch.bool), torch.zeros_like(between_joints))
+    kept = _connected(across, group, group >= 0, torch.zeros_like(between_joints))
     kept = _connected(along, group, kept, between_joints)
 
     extents = torch.stack([_extent(places, group, kept, groups) for places in (along, across)], 1)
@@ -53,25 +53,13 @@ def _frames(keypoints: Keypoints) -> tuple[Floats, Floats, Floats]:
     """Each segment's middle (n, 10, 2), direction (n, 10, 2), and half the distance between its joints (n, 10)."""
     ends = keypoints[:, [[JOINT[end] for end in SEGMENT_ENDS[name]] for name in SEGMENTS[1:]], :2]
     vectors = ends[:, :, 1] - ends[:, :, 0]
-    down = _head_axes(keypoints)
+    down = first_known(head_axes(keypoints), downwards(keypoints))
     head = first_known(middle(keypoints, *FACE), joint(keypoints, "neck"))
     return (
         np.concatenate([head[:, None], ends.mean(2)], 1),
         np.concatenate([down[:, None], unit(vectors)], 1),
         np.hstack([np.zeros_like(head[:, :1]), length(vectors) / 2]),
     )
-
-
-def _head_axes(keypoints: Keypoints) -> Floats:
-    """(n, 2): from crown to chin, or the reverse.
-
-    The line from neck to nose would lean far forward in a profile. The lines through eyes and ears do not: the
-    head stands square to the ears, else to the line from an ear to the eye and nose, else to the eyes.
-    """
-    ears, eyes = (joint(keypoints, f"left_{name}") - joint(keypoints, f"right_{name}") for name in ("ear", "eye"))
-    profile = middle(keypoints, "nose", "right_eye", "left_eye") - middle(keypoints, "right_ear", "left_ear")
-    level = first_known(unit(ears), unit(profile), unit(eyes))
-    return first_known(level[:, ::-1] * np.array([-1, 1], np.float32), downwards(keypoints))
 
 
 def _connected(places: Tensor, group: Tensor, counted: Tensor, bridged: Tensor) -> Tensor:
@@ -85,9 +73,7 @@ def _connected(places: Tensor, group: Tensor, counted: Tensor, bridged: Tensor) 
     solid = thickness >= SLIVER * most
     offsets = torch.arange(SLICES, device=places.device) + 0.5 - SLICES // 2
     breaks = (~solid & (offsets.abs() >= bridged)).cumsum(1)
-    # The run takes in the slice that ends it on either side, which holds the segment's tapering tip.
     run = (breaks == breaks.gather(1, thickest)) & solid
-    run = run | run.roll(1, 1) | run.roll(-1, 1)
     return counted & run.flatten().index_select(0, slot)
 
 

@@ -17,7 +17,6 @@ PAIRS_AT_ONCE = 256
 
 def settle(masks: Tensor, claims: Tensor, windows: Floats, pictures: NDArray[np.integer]) -> tuple[Tensor, Floats]:
     """The masks without the pixels to which another figure has a better claim, and each figure's entanglement."""
-    # Of equal claims the earlier figure's wins.
     rival = torch.full_like(claims, torch.inf)
     pairs = _neighbours(windows, pictures)
     bordered = functional.pad(claims, (1, 1, 1, 1), value=torch.inf)
@@ -25,6 +24,7 @@ def settle(masks: Tensor, claims: Tensor, windows: Floats, pictures: NDArray[np.
         own, other = pairs[first : first + PAIRS_AT_ONCE].T
         cells = torch.as_tensor(_cells_of_other(windows[own], windows[other]), device=claims.device)
         owners, others = (torch.as_tensor(each, device=claims.device).view(-1, 1, 1) for each in (own, other))
+        # Of equal claims the earlier figure's wins.
         theirs = bordered[others, cells[:, 1, :, None], cells[:, 0, None, :]] + 1e-6 * (others - owners).sign()
         rival.scatter_reduce_(0, owners.expand_as(theirs), theirs, "amin")
     firm = claims < FIRM_CLAIM

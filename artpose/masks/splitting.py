@@ -3,12 +3,11 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from artpose.figures import MASK_SIZE
 from artpose.masks import SIDELESS
 from artpose.masks.bones import SEGMENT_ENDS, bones, joint, length, unit
 from artpose.masks.pixels import Pixels, look_up
+from artpose.masks.torso import with_neck_and_pelvis
 from artpose.skeleton import PART, PARTS, SEGMENTS, SIDES, Floats, Keypoints
 
 EXTREMITIES = {
@@ -29,41 +28,36 @@ _SIDED_CHOICES = [[0, 0]] + [[SEGMENTS.index(_SEGMENT_OF[name])] * 2 for name in
 _BEFORE_AND_BEYOND = [[PART[name], PART[EXTREMITIES.get(name, name)]] for name in SEGMENTS]
 
 
-def split(scores: Tensor, windows: Floats, boxes: Floats, keypoints: Keypoints, sizes: Floats) -> tuple[Tensor, Tensor]:
-    """`Sightings.parts` -> each figure's mask, and how weak its claim to each pixel is; both (n, MASK_SIZE, MASK_SIZE).
+def split(
+    classes: Tensor, sideless: bool, windows: Floats, boxes: Floats, keypoints: Keypoints, sizes: Floats
+) -> tuple[Tensor, Tensor]:
+    """Maps of classes -> each figure's mask, and how weak its claim to each pixel is; all (n, MASK_SIZE, MASK_SIZE).
 
     A claim is the distance from the part's bone as a share of its reach: 0 on the bone, infinite off the figure.
     A pixel of a sideless class goes to the nearer of its two bones, unless it is beyond the reach of both and so
     somebody else's. A map that knows the 14 parts is of one figure already, and keeps them as they are.
     """
-    sideless = scores.shape[1] == len(SIDELESS)
-    pixels = Pixels.of(_classes(scores), windows)
+    pixels = Pixels.of(classes, windows)
     table = _bone_table(keypoints, boxes)
-    choices = torch.tensor(_SIDELESS_CHOICES if sideless else _SIDED_CHOICES, device=scores.device)
+    choices = torch.tensor(_SIDELESS_CHOICES if sideless else _SIDED_CHOICES, device=classes.device)
     right, left = (choices[:, side].index_select(0, pixels.value) for side in range(2))
     right_claim, beyond_right = _claims(pixels, table, right)
     left_claim, beyond_left = _claims(pixels, table, left)
     claim = torch.minimum(right_claim, left_claim)
     if sideless:
         choice = torch.where(left_claim < right_claim, 2 * left + beyond_left, 2 * right + beyond_right)
-        part = torch.tensor(_BEFORE_AND_BEYOND, device=scores.device).flatten().index_select(0, choice)
+        part = torch.tensor(_BEFORE_AND_BEYOND, device=classes.device).flatten().index_select(0, choice)
     else:
         part, claim = pixels.value, claim.clamp(max=1)
     kept = (claim <= 1) & _in_bounds(pixels, boxes, sizes)
-    masks = torch.zeros(len(boxes), MASK_SIZE, MASK_SIZE, dtype=torch.uint8, device=scores.device)
-    claims = torch.full(masks.shape, torch.inf, device=scores.device)
-    masks.view(-1).scatter_(0, pixels.cell, (part * kept).byte())
+    part = part * kept
+    if sideless:
+        part = with_neck_and_pelvis(part, pixels, windows, keypoints)
+    masks = torch.zeros_like(classes)
+    claims = torch.full(masks.shape, torch.inf, device=classes.device)
+    masks.view(-1).scatter_(0, pixels.cell, part.byte())
     claims.view(-1).scatter_(0, pixels.cell, claim.where(kept, torch.inf))
     return masks, claims
-
-
-def _classes(scores: Tensor) -> Tensor:
-    """Scores are enlarged before the winner is chosen, which puts borders between the net's own cells."""
-    enlarged = (
-        functional.interpolate(some.float().contiguous(), (MASK_SIZE, MASK_SIZE), mode="bilinear")
-        for some in scores.split(128)
-    )
-    return torch.cat([some.max(1).indices.byte() for some in enlarged])
 
 
 def _bone_table(keypoints: Keypoints, boxes: Floats) -> Floats:

@@ -38,7 +38,8 @@ class DefaultModel:
         if not len(scored):
             return Sightings(pictures, scored[:, :4], scored[:, 4], np.empty((0, len(COCO_JOINTS), 3), np.float32))
         windows = crops.windows(scored[:, :4])
-        (maps,) = self.read([crops.cut(pixels, pictures, windows)])
+        cut = crops.cut(pixels, pictures, windows)
+        (maps,) = self.read([cut])
         (embeddings,) = self.embed([crops.cut(pixels, pictures, scored[:, :4])])
         heatmaps, parts = maps.split([len(COCO_JOINTS), len(SIDELESS)], 1)
         return Sightings(
@@ -48,5 +49,6 @@ class DefaultModel:
             points=joints.sure(joints.peaks(heatmaps, windows)),
             windows=windows,
             parts=parts,
+            crops=cut,
             embeddings=embeddings.cpu().numpy(),
         )
