@@ -1,0 +1,1 @@
+"""Catalogues as museums and spreadsheets save them: their tables, columns, dates and artists, joined to pictures."""
