@@ -1,0 +1,67 @@
+"""What listing a source gives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from artpose.errors import PictureError
+from artpose.sources.names import reason_to_skip
+
+
+class Location(NamedTuple):
+    """All that is needed to read one picture. These are stored, so each kind's format of `member` is fixed."""
+
+    kind: str
+    """"folder", "zip", "tar", "host" or "list"."""
+    address: str
+    member: str
+
+
+class Entry(NamedTuple):
+    file: str
+    """The path inside the source as people see it: NFC, with forward slashes and without credentials."""
+    location: Location
+    stamp: str
+    """Changes when the bytes do. It begins with their number and a colon, where that is known."""
+    record: Mapping[str, object] | None = None
+    """What the source itself says of the picture, as a catalogue's row."""
+
+
+@dataclass
+class Listing:
+    """Every file of one folder, archive or list, as either an entry or a reason for skipping it."""
+
+    name: str
+    address: str
+    entries: dict[str, Entry] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    is_whole: bool = True
+    """False where only some files of a folder were named."""
+
+    def offer(self, entry: Entry, head: Callable[[], bytes]) -> None:
+        """Add or skip a file. `head` gives its first bytes, and is called only if its name does not decide."""
+        try:
+            reason = reason_to_skip(entry.file, head)
+        except PictureError as error:
+            reason = str(error)
+        if reason:
+            self.skip(entry.file, reason)
+        else:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        if entry.file in self.entries:
+            entry = entry._replace(file=unused(entry.file, self.entries))
+        self.entries[entry.file] = entry
+
+    def skip(self, file: str, reason: str) -> None:
+        self.skipped[unused(file, self.skipped)] = reason
+
+
+def unused(file: str, taken: Mapping[str, object]) -> str:
+    """The name itself or, if that is taken, the name with a number."""
+    name, number = file, 1
+    while name in taken:
+        number += 1
+        name = f"{file} ({number})"
+    return name

@@ -1,0 +1,121 @@
+"""Folders, on a disk or in an object store. A member is the path below the folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from artpose.errors import PictureError
+from artpose.pictures import Content
+from artpose.pictures.kinds import HEAD
+from artpose.sources import storage
+from artpose.sources.entries import Entry, Listing, Location
+from artpose.sources.names import on_disk, readable, redact, stored
+
+_VERSIONS = ("ETag", "etag", "md5Hash", "generation", "mtime", "LastModified", "last_modified", "modify", "created")
+
+
+def files(listing: Listing, leave_out: Path | None) -> Iterator[Entry]:
+    """Every file below the listing's address. What cannot even be looked at is skipped in the listing."""
+    if storage.is_remote(listing.address):
+        store, root = storage.object_store(listing.address)
+        store.invalidate_cache()
+        for path, details in sorted(store.find(root, detail=True).items()):
+            if not path.endswith("/"):
+                yield _entry(listing.address, path.removeprefix(root).lstrip("/"), _remote_stamp(details))
+    else:
+        top = Path(on_disk(listing.address))
+        yield from _walk(listing, top, "", {top.resolve()}, leave_out and leave_out.resolve())
+
+
+def single(address: str) -> Entry:
+    """One file, as a member of the folder that holds it."""
+    folder, _, name = address.rpartition("/")
+    if storage.is_remote(address):
+        store, path = storage.object_store(address)
+        return _entry(folder, name, _remote_stamp(store.info(path)))
+    return _entry(folder or "/", on_disk(name), _stamp(Path(on_disk(address)).stat()))
+
+
+def address_of(location: Location) -> str:
+    return f"{location.address.removesuffix('/')}/{location.member}"
+
+
+def offer(listing: Listing, entry: Entry) -> None:
+    listing.offer(entry, partial(_head, entry.location))
+
+
+def read(location: Location) -> Content:
+    address = address_of(location)
+    try:
+        if not storage.is_remote(address):
+            return Content.of_file(Path(on_disk(address)))
+        with storage.open_file(address) as file:
+            return Content.of_chunks(iter(partial(file.read, storage.CHUNK), b""))
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        with storage.reaching(location.address):
+            _require_something_in(location.address)
+        if isinstance(error, PermissionError):
+            raise PictureError("unreadable", f"there is no permission to read {storage.shown(address)}") from None
+        raise PictureError("missing", f"{storage.shown(address)} is no longer there") from None
+
+
+def _require_something_in(address: str) -> None:
+    """A share that is not mounted looks like an empty folder."""
+    if storage.is_remote(address):
+        store, path = storage.object_store(address)
+        store.invalidate_cache(path)
+        found = bool(store.ls(path))
+    else:
+        with os.scandir(on_disk(address)) as items:
+            found = any(items)
+    if not found:
+        raise OSError(0, "it is empty")
+
+
+def _walk(listing: Listing, folder: Path, above: str, parents: set[Path], leave_out: Path | None) -> Iterator[Entry]:
+    with os.scandir(folder) as found:
+        items = sorted(found, key=lambda item: item.name)
+    for item in items:
+        path = above + item.name
+        try:
+            status = item.stat()
+        except OSError:
+            # Such as a broken link: reading it will tell what is wrong.
+            yield _entry(listing.address, path, "")
+            continue
+        if stat.S_ISREG(status.st_mode):
+            yield _entry(listing.address, path, _stamp(status))
+        elif not stat.S_ISDIR(status.st_mode):
+            listing.skip(readable(path), "not a regular file")
+        elif (real := Path(item.path).resolve()) in parents:
+            listing.skip(f"{readable(path)}/", "a link to a folder above it")
+        elif real == leave_out:
+            listing.skip(f"{readable(path)}/", "artpose's own folder")
+        else:
+            try:
+                yield from _walk(listing, Path(item.path), f"{path}/", parents | {real}, leave_out)
+            except OSError as error:
+                listing.skip(f"{readable(path)}/", f"the folder cannot be read: {error.strerror}")
+
+
+def _entry(address: str, path: str, stamp: str) -> Entry:
+    return Entry(readable(path), Location("folder", address, stored(path)), stamp)
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _remote_stamp(details: dict[str, Any]) -> str:
+    return f"{details.get('size')}:{next((details[key] for key in _VERSIONS if details.get(key)), '')}"
+
+
+def _head(location: Location) -> bytes:
+    try:
+        with storage.open_file(address_of(location)) as file:
+            return file.read(HEAD)
+    except OSError as error:
+        raise PictureError("unreadable", redact(error.strerror or str(error))) from None

@@ -1,0 +1,89 @@
+"""Tell what kind of source a path or URL is, and list it."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from artpose.errors import ArtposeError, SourceUnavailableError
+from artpose.pictures.kinds import SUFFIXES, kind_of
+from artpose.sources import folders, links, storage, tars, zips
+from artpose.sources.entries import Listing
+from artpose.sources.names import ARCHIVE, TABLE_SUFFIXES, on_disk, reason_to_skip, stored, suffix
+
+
+def list_source(source: str, leave_out: Path | None = None) -> list[Listing]:
+    """The source's listing and, for a folder, one more for each archive in it. `leave_out` is a folder not to enter."""
+    address = address_of(source)
+    listing = Listing(name_of(address), address)
+    with storage.reaching(address):
+        if storage.is_web(address) and not ARCHIVE.search(listing.name):
+            links.fill_from_web(listing)
+        elif _is_folder(address):
+            return _list_folder(listing, leave_out)
+        else:
+            _list_file(listing)
+    return [listing]
+
+
+def address_of(source: str) -> str:
+    """One spelling for each source, which means the same from any working directory."""
+    if source.lower().startswith("file://"):
+        source = unquote(urlsplit(source).path)
+    if storage.is_remote(source):
+        return source if storage.is_web(source) else source.rstrip("/")
+    if not source:
+        raise ArtposeError("A source's name is empty. Name a folder, an archive, a list of URLs or a IIIF manifest.")
+    # Links are kept: other hosts may know the source only by the name that was given.
+    return stored(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100
+
+
+def name_of(address: str) -> str:
+    path = storage.shown(address)
+    return (path.partition("?")[0] if storage.is_web(address) else path).rstrip("/").rpartition("/")[2] or "root"
+
+
+def _is_folder(address: str) -> bool:
+    if storage.is_web(address):
+        return False
+    if storage.is_remote(address):
+        store, path = storage.object_store(address)
+        return bool(store.info(path)["type"] == "directory")
+    if not Path(on_disk(address)).exists():
+        raise ArtposeError(f"{storage.shown(address)} does not exist. Check the path.")
+    return Path(on_disk(address)).is_dir()
+
+
+def _list_folder(listing: Listing, leave_out: Path | None) -> list[Listing]:
+    listings = [listing]
+    for entry in folders.files(listing, leave_out):
+        if not ARCHIVE.search(entry.file) or reason_to_skip(f"{entry.file}.jpg", bytes):
+            folders.offer(listing, entry)
+            continue
+        archive = Listing(entry.file, folders.address_of(entry.location))
+        try:
+            with storage.reaching(archive.address):
+                _list_file(archive)
+            listings.append(archive)
+        except ArtposeError as error:
+            if isinstance(error, SourceUnavailableError) and storage.is_remote(archive.address):
+                raise
+            listing.skip(entry.file, str(error))
+    return listings
+
+
+def _list_file(listing: Listing) -> None:
+    ending = suffix(listing.name)
+    with storage.open_file(listing.address) as file:
+        head = file.read(512)
+        file.seek(0)
+        if ending in SUFFIXES or kind_of(head):
+            entry = folders.single(listing.address)
+            listing.address = entry.location.address
+            listing.name, listing.is_whole = name_of(listing.address), False
+            listing.add(entry)
+        elif ending == "zip" or (head.startswith(b"PK") and ending not in TABLE_SUFFIXES):
+            zips.fill(listing, file)
+        elif ARCHIVE.search(listing.name) or tars.is_tar(head):
+            tars.fill(listing, file)
+        else:
+            links.fill_from_file(listing, file)

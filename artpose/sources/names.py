@@ -1,0 +1,86 @@
+"""Names of files and addresses: how they are shown, how they are stored, and what they tell."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Callable
+
+from artpose.pictures.kinds import SUFFIXES, kind_of
+
+ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+TABLE_SUFFIXES = frozenset({"csv", "tsv", "tab", "xlsx", "xlsm", "xlsb", "xls", "ods", "jsonl", "ndjson"})
+
+_NOT_PICTURES = TABLE_SUFFIXES | {"txt", "json", "xml", "xmp", "md", "html", "htm", "doc", "docx", "md5", "log"}
+_OTHER_PICTURES = {"heic", "heif", "jxl", "psd", "psb", "svg", "pdf", "eps", "dng", "cr2", "cr3", "nef", "arw", "iiq"}
+_CLUTTER = re.compile(r"(^|/)(\.(?!\./)|(__MACOSX|@eaDir|\$RECYCLE\.BIN)/|(Thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
+
+_USER = re.compile(r"(?<=://)[^/\s]*@")
+_SECRET = re.compile(
+    r"([?&;#][\w.-]*(?:key|token|secret|sig|signature|credential|pass|password|pwd|auth|authorization|jwt|policy"
+    r"|expires|session|hmac|x-amz-[\w-]*|x-goog-[\w-]*)(?:[_-]?id)?=)[^&;#\s]*",
+    re.IGNORECASE,
+)
+
+# Postgres stores only Unicode, so the stray bytes of a file's name stand in a private-use plane.
+_TO_STORED = {0xDC00 + byte: 0x10FF00 + byte - 0x80 for byte in range(0x80, 0x100)}
+_FROM_STORED = {stored: escape for escape, stored in _TO_STORED.items()}
+
+# A name is a key of an index, and Postgres limits those to 2,700 bytes.
+_LONGEST_NAME = 2000
+
+
+def stored(path: str) -> str:
+    """A path of the file system as text that can be stored; `on_disk` gives it back."""
+    return path if path.isascii() else path.translate(_TO_STORED)
+
+
+def on_disk(path: str) -> str:
+    return path if path.isascii() else path.translate(_FROM_STORED)
+
+
+def readable(name: str | bytes) -> str:
+    """A path as people should see it."""
+    if isinstance(name, bytes) or not name.isascii():
+        raw = os.fsencode(name)
+        try:
+            name = raw.decode()
+        except UnicodeDecodeError:
+            # The accented letters of DOS, and so of Windows' zips, lie where Windows-1252 has only punctuation.
+            name = raw.decode("cp850" if re.search(rb"[\x80-\x90\x93-\x95\x97-\xa5]", raw) else "cp1252", "replace")
+        name = unicodedata.normalize("NFC", name)
+    name = name.replace("\0", "")
+    if len(name) > _LONGEST_NAME // 4 and len(encoded := name.encode()) > _LONGEST_NAME:
+        return f"{encoded[:_LONGEST_NAME].decode(errors='ignore')}…{hashlib.sha256(encoded).hexdigest()[:12]}"
+    return name
+
+
+def member_name(name: str | bytes) -> str:
+    """The name of an archive's member, however the archiver wrote its path."""
+    return re.sub(r"^(\.?/)+", "", readable(name).replace("\\", "/"))
+
+
+def redact(text: str) -> str:
+    """Take the user, password, tokens and signatures out of every URL in a text."""
+    return _SECRET.sub(r"\1***", _USER.sub("", text))
+
+
+def suffix(file: str) -> str:
+    _, dot, ending = file.rpartition("/")[2].rpartition(".")
+    return ending.lower() if dot else ""
+
+
+def reason_to_skip(file: str, head: Callable[[], bytes]) -> str | None:
+    """Why a file is no picture to analyse. One that is named as a picture must be one, or fail."""
+    if _CLUTTER.search(file):
+        return "a hidden or system file"
+    ending = suffix(file)
+    if ending in SUFFIXES:
+        return None
+    if ending in _OTHER_PICTURES:
+        return f"artpose does not read .{ending} files; convert it to JPEG or TIFF"
+    if ARCHIVE.search(file):
+        return "an archive inside an archive; take it out and name it as a source"
+    if ending in ("7z", "rar"):
+        return f"artpose does not read .{ending} archives; unpack it"
+    return None if ending not in _NOT_PICTURES and kind_of(head()) else "not a picture"

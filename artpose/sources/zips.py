@@ -1,0 +1,135 @@
+"""Zip archives, read in place.
+
+A member is `name:offset:method:packed size:size:CRC`, so that reading one never opens the archive's directory.
+"""
+
+import bz2
+import lzma
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+from artpose.errors import ArtposeError, PictureError
+from artpose.pictures import Content
+from artpose.pictures.kinds import require_bytes
+from artpose.sources import storage
+from artpose.sources.entries import Entry, Listing, Location
+from artpose.sources.names import member_name
+
+BOMB_BYTES = 256 << 20
+BOMB_RATIO = 200
+"""No scan of more than `BOMB_BYTES` packs this well."""
+
+_LOCAL_HEADER = struct.Struct("<4s2xH18xHH")
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_DEFLATE64 = 9
+_IF_CHANGED = "if the archive has changed, ingest it again"
+
+
+def fill(listing: Listing, file: BinaryIO) -> None:
+    try:
+        members = zipfile.ZipFile(file).filelist
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError, struct.error) as error:
+        raise ArtposeError(
+            f"{storage.shown(listing.address)} has no readable list of contents ({error}). Its download may have "
+            "been cut short; fetch it again, or repair it with `zip -FF`."
+        ) from None
+    latest = {info.filename: info for info in members}
+    members.reverse()
+    while members:
+        info = members.pop()  # Entries take the place of what is let go, so a million cost half the memory.
+        name = _name(info)
+        if name.endswith("/") or not name:
+            continue
+        if latest[info.filename] is not info:
+            listing.skip(name, "a later file of the archive has the same name")
+            continue
+        del latest[info.filename]
+        member = f"{name}:{info.header_offset}:{info.compress_type}:{info.compress_size}:{info.file_size}:{info.CRC}"
+        entry = Entry(name, Location("zip", listing.address, member), f"{info.file_size}:{info.CRC}")
+        listing.offer(entry, partial(_head, file, member))
+
+
+def read(location: Location) -> Content:
+    with storage.open_file(location.address) as file:
+        return Content.of_chunks(_unpack(file, location.member, storage.CHUNK))
+
+
+def refuse_bomb(packed: int, size: int) -> None:
+    if size > BOMB_BYTES and size > BOMB_RATIO * packed:
+        raise PictureError("archive bomb", f"{packed:,} bytes would unpack to {size:,}")
+    require_bytes(size)
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    if info.flag_bits & _UTF8_NAME or info.orig_filename.isascii():
+        return member_name(info.filename)
+    # Without the flag, zipfile presumes a DOS name; but macOS and Linux write UTF-8 so, and WinZip adds a field.
+    raw = info.orig_filename.encode("cp437")
+    if field := re.search(rb"up(..)\x01" + re.escape(struct.pack("<I", zlib.crc32(raw))), info.extra, re.DOTALL):
+        raw = info.extra[field.end() : field.end(1) + int.from_bytes(field[1], "little")]
+    return member_name(raw)
+
+
+def _head(file: BinaryIO, member: str) -> bytes:
+    return next(_unpack(file, member, 4096), b"")
+
+
+def _unpack(file: BinaryIO, member: str, step: int) -> Iterator[bytes]:
+    offset, method, packed, size, crc = map(int, member.rsplit(":", 5)[1:])
+    refuse_bomb(packed, size)
+    file.seek(max(offset, 0))
+    signature, flags, name_length, extra_length = _LOCAL_HEADER.unpack(
+        file.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size)
+    )
+    if signature != b"PK\x03\x04":
+        raise PictureError("damaged in the archive", f"it is not where the archive's list says; {_IF_CHANGED}")
+    if flags & _ENCRYPTED:
+        raise PictureError("encrypted", "the archive needs a password; unpack it first")
+    file.read(name_length + extra_length)
+
+    found_size = found_crc = 0
+    try:
+        for chunk in filter(None, _inflate(file, method, packed, step)):
+            found_size, found_crc = found_size + len(chunk), zlib.crc32(chunk, found_crc)
+            if found_size > size:
+                raise PictureError("damaged in the archive", f"it unpacks to more than the {size:,} bytes listed")
+            yield chunk
+    except (zlib.error, lzma.LZMAError, ValueError) as error:
+        raise PictureError("damaged in the archive", f"{error}; {_IF_CHANGED}") from None
+    if (found_size, found_crc) != (size, crc):
+        raise PictureError("damaged in the archive", f"its checksum is wrong; {_IF_CHANGED}")
+
+
+def _inflate(file: BinaryIO, method: int, packed: int, step: int) -> Iterator[bytes]:
+    """Pieces of bounded size, whatever the data. Where a decompressor takes no bound, it gets little at a time."""
+    if method == zipfile.ZIP_STORED:
+        yield from storage.chunks(file, packed, step)
+    elif method == zipfile.ZIP_DEFLATED:
+        inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+        for chunk in storage.chunks(file, packed, step):
+            while chunk and not inflater.eof:
+                yield inflater.decompress(chunk, step)
+                chunk = inflater.unconsumed_tail
+        yield inflater.flush()
+    elif method == _DEFLATE64:
+        import inflate64
+
+        yield from map(inflate64.Inflater().inflate, storage.chunks(file, packed, 4096))
+    elif method == zipfile.ZIP_LZMA:
+        yield from map(zipfile.LZMADecompressor().decompress, storage.chunks(file, packed, 4096))  # type: ignore[attr-defined]
+    elif method == zipfile.ZIP_BZIP2:
+        unpacker = bz2.BZ2Decompressor()
+        for chunk in storage.chunks(file, packed, step):
+            try:
+                yield unpacker.decompress(chunk, step)
+                while not unpacker.needs_input and not unpacker.eof:
+                    yield unpacker.decompress(b"", step)
+            except (OSError, EOFError) as error:
+                raise ValueError(error) from None
+    else:
+        raise PictureError("unsupported compression", f"it is packed by zip method {method}; pack it with Deflate")
