@@ -1,0 +1,1 @@
+"""Figures as files for other tools: COCO, OpenPose, tables, crops and overlays."""

@@ -1,0 +1,23 @@
+"""CSV that a spreadsheet opens without taking anybody's text for a formula."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+# A spreadsheet that splits at another separator than ours starts a new cell after it.
+_FORMULA = re.compile(r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?$)(?=\s*[-=+@＝])|(?<=[;\t\r\n])(?=\s*[=@])")
+
+
+def as_text(cell: object) -> object:
+    """The cell, with an apostrophe before text that begins as a formula does. NaN becomes empty."""
+    if isinstance(cell, str):
+        return _FORMULA.sub("'", cell)
+    return None if cell != cell else cell
+
+
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Open the file with `newline=""`."""
+    writer = csv.writer(file)
+    writer.writerow(map(as_text, header))
+    writer.writerows(map(as_text, row) for row in rows)

@@ -1,0 +1,72 @@
+"""Byte-identical images share one set of results, which must outlive the image that holds them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, text
+
+_STEPS = (
+    # A worker that is reading one of them loses its claim, and with it the right to store results.
+    "DELETE FROM store.queue USING leaving WHERE queue.image_id = leaving.image_id",
+    "DELETE FROM store.staged_images s USING leaving WHERE s.image_id = leaving.image_id",
+    # Locked first, so that the next statement sees a copy that a worker is recording just now.
+    "SELECT count(*) FROM (SELECT FROM store.images JOIN leaving USING (image_id) FOR UPDATE OF images) locked",
+    """
+    CREATE TEMP TABLE heirs AS
+    SELECT DISTINCT ON (copy.copy_of)
+           copy.copy_of AS old_image, old.artwork_id AS old_artwork,
+           copy.image_id AS new_image, new.artwork_id AS new_artwork
+    FROM store.images copy
+    JOIN leaving ON leaving.image_id = copy.copy_of
+    JOIN store.artworks old ON old.image_id = copy.copy_of
+    JOIN store.artworks new ON new.image_id = copy.image_id
+    WHERE NOT EXISTS (SELECT FROM leaving gone WHERE gone.image_id = copy.image_id)
+    ORDER BY copy.copy_of, copy.image_id
+    """,
+    "ANALYZE heirs",
+    """
+    UPDATE store.images i SET sha256 = NULL, copy_of = NULL
+    FROM leaving WHERE i.image_id = leaving.image_id AND i.sha256 IS NOT NULL
+    """,
+    """
+    UPDATE store.images i
+    SET (copy_of, status, cause, error, width, height, fingerprint, model_id)
+      = (NULL, old.status, old.cause, old.error, old.width, old.height, old.fingerprint, old.model_id)
+    FROM heirs JOIN store.images old ON old.image_id = old_image
+    WHERE i.image_id = new_image
+    """,
+    "UPDATE store.images SET copy_of = new_image FROM heirs WHERE copy_of = old_image",
+    # A copy may have figures of its own: imported ones, or those that a person added.
+    """
+    UPDATE store.figures f
+    SET artwork_id = new_artwork,
+        position = f.position + (SELECT count(*) FROM store.figures own WHERE own.artwork_id = new_artwork)
+    FROM heirs WHERE f.artwork_id = old_artwork
+    """,
+    """
+    UPDATE store.artworks SET duplicate_of = nullif(new_artwork, artwork_id)
+    FROM heirs WHERE duplicate_of = old_artwork
+    """,
+    """
+    UPDATE store.artworks a SET duplicate_of = NULL
+    FROM store.artworks gone JOIN leaving USING (image_id) WHERE a.duplicate_of = gone.artwork_id
+    """,
+    """
+    UPDATE store.artworks a SET duplicate_of = NULL
+    FROM leaving WHERE a.image_id = leaving.image_id AND a.duplicate_of IS NOT NULL
+    """,
+)
+
+
+def release(connection: Connection, image_ids: Sequence[int]) -> int:
+    """Part images from their bytes, because they get new ones or are removed.
+
+    Where one has a copy that stays, the copy takes over its figures, with their ids, labels and
+    corrections. Returns how many did.
+    """
+    leaving = text("CREATE TEMP TABLE leaving AS SELECT unnest(CAST(CAST(:ids AS text) AS bigint[])) AS image_id")
+    connection.execute(leaving, {"ids": f"{{{','.join(map(str, image_ids))}}}"})
+    for step in ("ANALYZE leaving", *_STEPS):
+        connection.execute(text(step))
+    heirs: int = connection.execute(text("SELECT count(*) FROM heirs")).scalar_one()
+    connection.execute(text("DROP TABLE leaving, heirs"))
+    return heirs
