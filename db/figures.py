@@ -44,15 +44,15 @@ def insert_figures(
 ) -> NDArray[np.int64]:
     """Store figures, each with its artwork and its position there, and return their ids."""
     ids = new_figure_ids(connection, len(figures))
-    places = {
+    places: dict[str, NDArray[Any]] = {
         "figure_id": ids,
         "artwork_id": np.asarray(artwork_ids, np.int64),
         "model_id": np.full(len(ids), model_id, np.int64),
         "position": np.asarray(positions, np.int32),
     }
     copy_in(connection, results.figures, {**places, **reading_columns(figures)})
-    seen = np.isfinite(figures.windows).all(1)
-    if seen.any():
+    seen = np.flatnonzero(np.isfinite(figures.windows[:, 0]))
+    if len(seen):
         copy_in(connection, results.appearances, {"figure_id": ids[seen], **appearance_columns(figures[seen])})
     return ids
 
