@@ -1,0 +1,3 @@
+"""What a corpus worker imports: every module with a corpus job."""
+
+import worker.endings  # noqa: F401

@@ -1,0 +1,15 @@
+"""The first corpus job of a run: putting its results in order for the others."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from db import duplicates, promotion
+from worker.jobs import corpus_job
+
+
+@corpus_job("artpose.settle_results")
+def settle_results(connection: Connection, parameters: dict[str, Any]) -> dict[str, Any]:
+    replaced = promotion.promote(connection, parameters["run_id"])
+    duplicates.mark(connection)
+    return {"replaced": replaced}

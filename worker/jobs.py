@@ -1,0 +1,54 @@
+"""Turning a function into a corpus job."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import Connection
+
+from artpose.errors import ArtposeError
+from db import jobs
+from db.engine import storable
+from worker.app import app
+from worker.presence import first_line, presence
+
+Work = Callable[[Connection, dict[str, Any]], dict[str, Any]]
+
+
+def corpus_job(name: str) -> Callable[[Work], Work]:
+    """Register `work(connection, parameters)` as a Celery task, and leave the function as it is.
+
+    It sees one snapshot of the database, and its writes commit once, with its result.
+    """
+
+    def register(work: Work) -> Work:
+        @app.task(name=name)
+        def task(job_id: int) -> str:
+            return _perform(work, job_id)
+
+        return work
+
+    return register
+
+
+def _perform(work: Work, job_id: int) -> str:
+    me = presence()
+    parameters = me.claim(lambda connection: jobs.claim(connection, job_id, me.id))
+    if parameters is None:
+        return "already taken"
+
+    def transaction(connection: Connection) -> str:
+        if jobs.end(connection, job_id, me.id, work(connection, parameters)):
+            return "done"
+        connection.rollback()
+        return "taken over by another worker"
+
+    try:
+        return me.patiently(transaction, "REPEATABLE READ")
+    except Exception as error:
+        reason = (
+            storable(str(error))
+            if isinstance(error, ArtposeError)
+            else f"It met {type(error).__name__}: {first_line(error)}. The corpus worker's log has the details."
+        )
+        me.patiently(lambda connection: jobs.end(connection, job_id, me.id, None, reason))
+        raise
