@@ -2,12 +2,15 @@
 
 import importlib
 import pkgutil
+import signal
 import sys
 
 import typer
 
 from artpose.errors import ArtposeError
 from orchestrator import commands
+
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def command_line() -> typer.Typer:
@@ -22,8 +25,22 @@ def command_line() -> typer.Typer:
     return app
 
 
+def _interrupt(*_: object) -> None:
+    """Unwind once. A second Ctrl-C would cut short the stopping of workers and servers."""
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    for number in _STOPS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _interrupt)
     try:
         command_line()(prog_name="artpose")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except ArtposeError as error:
         sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")

@@ -36,6 +36,19 @@ def revive() -> None:
 @contextmanager
 def database(*, migrate: bool = False) -> Iterator[Engine]:
     """An engine on a database with the current schema. A cluster's is migrated only when asked."""
+    with unchecked_database() as engine:
+        with engine.connect() as connection:
+            behind = schema.revision(connection) != schema.HEAD
+        if migrate or (behind and not Settings().database_url):
+            schema.upgrade(engine)
+        elif behind:
+            with engine.connect() as connection:
+                schema.require_current(connection)
+        yield engine
+
+
+@contextmanager
+def unchecked_database() -> Iterator[Engine]:
     settings = Settings()
     with ExitStack() as stack:
         try:
@@ -44,10 +57,6 @@ def database(*, migrate: bool = False) -> Iterator[Engine]:
             raise ArtposeError("ARTPOSE_DATABASE_URL must look like postgresql://user:password@host/name.") from error
         stack.callback(engine.dispose)
         try:
-            with engine.connect() as connection:
-                if migrate or (not settings.database_url and schema.revision(connection) != schema.HEAD):
-                    schema.upgrade(engine)
-                schema.require_current(connection)
             yield engine
         except OperationalError as error:
             reason = str(error.orig).strip().partition("\n")[0]

@@ -1,0 +1,45 @@
+"""Backups, by pg_dump and pg_restore."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from sqlalchemy import URL, Engine
+
+from artpose.errors import ArtposeError
+from migrations import schema
+from orchestrator.servers.binaries import program
+from orchestrator.settings import Settings
+
+
+def _run(name: str, engine: Engine, *arguments: str) -> None:
+    url = engine.url
+    # The environment keeps the password out of `ps`.
+    address = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
+    environment = {**os.environ, **({"PGPASSWORD": url.password} if url.password else {})}
+    command = [str(program(name, Settings())), f"--dbname={address}", "--no-password", *arguments]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise ArtposeError(" ".join(done.stderr.split()))
+
+
+def backup(engine: Engine, file: Path) -> None:
+    """An older backup of the same name stays until the new one is whole."""
+    draft = file.with_name(f"{file.name}.part")
+    try:
+        _run("pg_dump", engine, "--format=custom", f"--file={draft}")
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def restore(engine: Engine, file: Path) -> None:
+    with engine.connect() as connection:
+        if schema.revision(connection) is not None:
+            raise ArtposeError(
+                "This database already holds artpose's tables. "
+                "Restore into a new ARTPOSE_HOME, or name an empty database in ARTPOSE_DATABASE_URL."
+            )
+    _run("pg_restore", engine, "--single-transaction", "--no-owner", "--no-privileges", "--", str(file))
+    with engine.begin() as connection:
+        connection.exec_driver_sql("ANALYZE")

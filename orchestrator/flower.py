@@ -1,0 +1,80 @@
+"""Flower, Celery's dashboard. Left to itself it would listen on every interface with no login."""
+
+import ipaddress
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from artpose.errors import ArtposeError
+from orchestrator.child import Child
+
+_PORT = 5555
+
+
+@dataclass(frozen=True)
+class Flower:
+    host: str
+    port: int
+    child: Child
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+    def wait(self) -> None:
+        """Return when it answers."""
+        while self.child.is_running:
+            with suppress(OSError), socket.create_connection((self.host, self.port), timeout=1):
+                return
+            time.sleep(0.05)
+        raise ArtposeError(f"Flower did not start; see {self.child.log or 'above'}. --no-flower goes without it.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _free_port(host: str, port: int | None) -> int:
+    """The port that was asked for; if none was, Flower's usual one or else any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in (port,) if port else (_PORT, 0):
+        try:
+            with socket.create_server((host, candidate), family=family) as probe:
+                return int(probe.getsockname()[1])
+        except OSError as error:
+            reason = error.strerror
+    raise ArtposeError(f"Flower cannot listen on {host}: {reason}. Choose another --host or --port.")
+
+
+@contextmanager
+def flower(
+    broker_url: str, login: str | None, log: Path | None, host: str = "127.0.0.1", port: int | None = None
+) -> Iterator[Flower]:
+    if login is not None and ("," in login or not all(login.partition(":"))):
+        raise ArtposeError("ARTPOSE_FLOWER_LOGIN must look like user:password, with no comma in either.")
+    if login is None and not is_loopback(host):
+        raise ArtposeError(f"Flower on {host} needs a login. Set ARTPOSE_FLOWER_LOGIN=user:password.")
+    port = _free_port(host, port)
+    options = [
+        f"--address={host}",
+        f"--port={port}",
+        "--max-tasks=5000",
+        "--purge-offline-workers=300",
+        "--read-only",
+        "--tasks-columns=name,args,state,result,received,runtime,worker",
+        "--logging=warning",
+    ]
+    # The environment keeps the login out of `ps`.
+    environment = {"CELERY_BROKER_URL": broker_url} | ({"FLOWER_BASIC_AUTH": login} if login else {})
+    child = Child("celery", ["--app=worker.app", "flower", *options], environment, log)
+    try:
+        child.ensure()
+        yield Flower(host, port, child)
+    finally:
+        child.stop()

@@ -1,0 +1,69 @@
+"""The main job in its three parts: register and queue, wait, and sum up."""
+
+import sys
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine
+
+from artpose.errors import ArtposeError
+from artpose.models import identify
+from db import jobs, runs, status
+from db.models import model_id
+from db.runs import Run
+from db.tables.archive import collections
+from orchestrator import summaries
+from orchestrator.ingestion import ingest
+from orchestrator.terminal import printable
+from orchestrator.watching import watch
+
+_WRISTS = "SELECT file, joint, x, y FROM keypoints JOIN figures USING (figure_id) JOIN artworks USING (artwork_id)"
+
+
+def queue(connection: Connection, collection_id: int, models: str | None, *, changed: bool = False) -> Run:
+    """Queue what a collection lacks. With no model named, it keeps the one it has."""
+    last = runs.latest(connection, collection_id)
+    model = identify(models or (last.model if last else "default"))
+    return runs.start(connection, collection_id, model_id(connection, model.name, model.version), changed=changed)
+
+
+def begin(
+    engine: Engine,
+    sources: list[str],
+    collection: str | None,
+    catalogue: Path | None,
+    columns: list[str],
+    models: str | None,
+    natural: bool,
+) -> Run:
+    if models:
+        identify(models)  # A misspelt name should not cost the listing of an archive.
+    ingested = ingest(engine, sources, collection, catalogue, columns)
+    for note in ingested.notes:
+        print(printable(note), flush=True)
+    with engine.begin() as connection:
+        if natural:
+            marking = collections.update().filter_by(collection_id=ingested.collection_id)
+            connection.execute(marking.values(is_natural=True))
+        return queue(connection, ingested.collection_id, models, changed=False)
+
+
+def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
+    try:
+        watch(engine, run, with_flower=with_flower)
+    except KeyboardInterrupt:
+        print("\nStopped. What is finished is kept: type the same command to go on.", file=sys.stderr)
+        raise
+    with engine.connect() as connection:
+        (counts,) = status.counts(connection, run.collection_id)
+        failures = status.failures(connection, run.collection_id, examples=10)
+        failed_jobs = jobs.find(connection, run_id=run.run_id, status="failed")
+    print(summaries.counts_line(counts), *summaries.failure_lines(failures), sep="\n")
+    if failed_jobs:
+        job = failed_jobs[0]
+        raise ArtposeError(f"The corpus job {job.task} failed. {job.error} Type the same command to try it again.")
+    print("\nNext:")
+    print(f"""  artpose sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\"""")
+    if counts.failed:
+        print("""  artpose sql "SELECT file, error FROM artworks WHERE status = 'failed'"\n  artpose retry""")
+    if counts.skipped:
+        print('  artpose sql "SELECT file, reason FROM skipped"')
