@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from artpose.figures import MASK_SIZE, Figures
+from artpose.figures import Figures
+from artpose.masks import part_map
 from artpose.pictures import Picture, decode
 from artpose.skeleton import BONES, JOINT, JOINTS, PARTS, Floats
 
@@ -70,7 +71,7 @@ def draw(
     scale = np.array([rgb.shape[1] / picture.width, rgb.shape[0] / picture.height])
     boxes = figures.boxes.reshape(-1, 2, 2) * scale
     if "masks" in chosen:
-        tint_parts(rgb, figures, scale)
+        tint_parts(rgb, part_map(figures, picture.width, picture.height, (rgb.shape[0], rgb.shape[1]))[1])
     if "boxes" in chosen:
         for corners in boxes[np.isfinite(boxes).all((1, 2))]:
             draw_box(rgb, corners)
@@ -97,22 +98,15 @@ def shrunk(rgb: NDArray[np.uint8], longest_side: int) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def tint_parts(rgb: NDArray[np.uint8], figures: Figures, scale: Floats) -> None:
-    parts = np.zeros(rgb.shape[:2], np.uint8)
-    for window, mask in zip(figures.windows[::-1].reshape(-1, 2, 2) * scale, figures.masks[::-1], strict=True):
-        if np.isfinite(window).all():
-            cell = (window[1] - window[0]) / MASK_SIZE
-            placed = np.c_[np.diag(cell), window[0] + cell / 2 - 0.5]
-            own = cv2.warpAffine(mask, placed, parts.shape[::-1], flags=cv2.INTER_NEAREST)
-            parts = np.where(own > 0, own, parts)
+def tint_parts(rgb: NDArray[np.uint8], parts: NDArray[np.uint8]) -> None:
     palette = np.array([PART_COLOURS[name] for name in PARTS], np.float32)
     body = parts > 0
     rgb[body] = rgb[body] * (1 - MASK_OPACITY) + palette[parts[body] - 1] * MASK_OPACITY
 
 
 def draw_box(rgb: NDArray[np.uint8], corners: Floats) -> None:
-    thickness = max(1, round(max(rgb.shape[:2]) / 800))
-    for colour, border in ((DARK, 1), (LIGHT, 0)):
+    thickness = max(2, round(max(rgb.shape[:2]) / 600))
+    for colour, border in ((DARK, 2), (LIGHT, 0)):
         cv2.rectangle(rgb, *map(fixed_point, corners), colour, thickness + border, cv2.LINE_AA, FRACTION_BITS)
 
 
