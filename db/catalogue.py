@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete
 
@@ -16,7 +17,13 @@ _FIELDS = [field for field in Record._fields if field != "metadata"]
 _COLUMNS = ", ".join(f"{field} {'integer' if field.startswith('year') else 'text'}" for field in _FIELDS)
 
 
-def apply(connection: Connection, collection_id: int, catalogue: Catalogue, replace: bool = False) -> Join:
+@dataclass(frozen=True)
+class Applied(Join):
+    changed: int
+    """The number of artworks of which the catalogue said something new."""
+
+
+def apply(connection: Connection, collection_id: int, catalogue: Catalogue, replace: bool = False) -> Applied:
     """Join a catalogue to all of a collection's artworks, with or without pictures.
 
     What the catalogue has no column for stays as earlier catalogues left it, unless `replace` is set.
@@ -43,7 +50,7 @@ def apply(connection: Connection, collection_id: int, catalogue: Catalogue, repl
 
     join = catalogue.join(files, sources)
     records = ((files[picture], record) for picture, record in catalogue.records(join))
-    _write(connection, collection_id, catalogue.reader.fields, records, overwrite=True)
+    changed = _write(connection, collection_id, catalogue.reader.fields, records, overwrite=True)
     connection.execute(delete(catalogue_problems).where(catalogue_problems.c.collection_id == collection_id))
     with_rows(
         connection,
@@ -53,20 +60,22 @@ def apply(connection: Connection, collection_id: int, catalogue: Catalogue, repl
         collection=collection_id,
         catalogue=storable(catalogue.table.name),
     )
-    return join
+    return Applied(join.column, join.pictures, join.problems, changed)
 
 
 def describe(
     connection: Connection, collection_id: int, rows: Mapping[str, Mapping[str, object]], chosen: Mapping[str, str]
-) -> None:
+) -> int:
     """Fill in what manifests and lists say of their own files. A catalogue's word stands, unless `chosen`."""
     by_columns = defaultdict(list)
     for file, row in rows.items():
         by_columns[tuple(row)].append(file)
+    changed = 0
     for columns, files in by_columns.items():
         reader = RecordReader("", columns, {role: column for role, column in chosen.items() if column in columns})
         records = ((file, reader(list(rows[file].values()))) for file in files)
-        _write(connection, collection_id, reader.fields, records, overwrite=bool(chosen))
+        changed += _write(connection, collection_id, reader.fields, records, overwrite=bool(chosen))
+    return changed
 
 
 def _write(
@@ -75,7 +84,7 @@ def _write(
     fields: Sequence[str],
     records: Iterable[tuple[str, Record]],
     overwrite: bool,
-) -> None:
+) -> int:
     values = [f"r.{field}" if overwrite else f"coalesce(a.{field}, r.{field})" for field in fields]
     new = ", ".join([*values, "a.metadata || r.metadata" if overwrite else "r.metadata || a.metadata"])
     old = ", ".join(f"a.{field}" for field in (*fields, "metadata"))
@@ -84,4 +93,4 @@ def _write(
         WHERE a.collection_id = %(collection)s AND a.file = r.file AND ROW({old}) IS DISTINCT FROM ROW({new})
     """
     rows = ((file, *record) for file, record in records)
-    with_rows(connection, f"file text, {_COLUMNS}, metadata jsonb", update, rows, collection=collection_id)
+    return with_rows(connection, f"file text, {_COLUMNS}, metadata jsonb", update, rows, collection=collection_id)

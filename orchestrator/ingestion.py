@@ -33,6 +33,8 @@ class Ingested:
     """Pictures that have new bytes."""
     unchanged: int
     skipped: int
+    recatalogued: bool
+    """Whether what is known of any artwork changed, so that earlier corpus jobs are out of date."""
     notes: list[str]
     """Sentences for the summary, safe to print."""
 
@@ -60,15 +62,16 @@ def ingest(
         plan = merge(listings, held, partial(registry.look_of, connection, collection_id))
         registry.apply(connection, collection_id, plan, [listing.address for listing in listings])
         records = {file: entry.record for file, entry in plan.chosen.items() if entry.record}
-        catalogues.describe(connection, collection_id, records, chosen)
+        described_anew = catalogues.describe(connection, collection_id, records, chosen)
 
-        new, changed, found = len(plan.new), len(plan.changed), len(plan.chosen)
+        new, changed, found, skipped = len(plan.new), len(plan.changed), len(plan.chosen), len(plan.skipped)
         notes = _notes(plan, held, listings, has_catalogue=bool(table))
-        ingested = Ingested(collection_id, collection, new, changed, found - new - changed, len(plan.skipped), notes)
         del listings, held, plan, records  # A million entries are worth letting go before the catalogue is joined.
         if table:
-            notes += join_notes(table, catalogues.apply(connection, collection_id, table))
-    return ingested
+            applied = catalogues.apply(connection, collection_id, table)
+            described_anew += applied.changed
+            notes += join_notes(table, applied)
+    return Ingested(collection_id, collection, new, changed, found - new - changed, skipped, described_anew > 0, notes)
 
 
 def _listings(sources: Iterable[str]) -> list[Listing]:
