@@ -1,0 +1,80 @@
+"""The last step of every classifier: (n, d) features to (n, k) logits. Plain arrays, so no pickles and no torch."""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from artpose.skeleton import Floats
+
+
+def softmax(logits: Floats) -> Floats:
+    powers: Floats = np.exp(logits - logits.max(-1, keepdims=True))
+    powers /= powers.sum(-1, keepdims=True)
+    return powers
+
+
+def gaussian_kernel(features: Floats, centres: Floats, gamma: float) -> Floats:
+    """(n, m): exp(-gamma × squared distance) from each of n features to each of m centres."""
+    kernel: Floats = features @ (2 * gamma * centres).T
+    kernel -= gamma * np.einsum("nd,nd->n", features, features)[:, np.newaxis]
+    kernel -= gamma * np.einsum("md,md->m", centres, centres)
+    return np.exp(kernel, out=kernel)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearHead:
+    weights: Floats
+    """(d, k)."""
+    bias: Floats
+    """(k,)."""
+
+    def logits(self, features: Floats) -> Floats:
+        return features @ self.weights + self.bias
+
+    def rescaled(self, scale: float, shift: Floats) -> Self:
+        """The head whose logits are scale × these + shift."""
+        weights, bias = (np.asarray(a, np.float32) for a in (self.weights * scale, self.bias * scale + shift))
+        return replace(self, weights=weights, bias=bias)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelHead(LinearHead):
+    """Linear in the likeness to m remembered figures, so that `weights` is (m, k)."""
+
+    centres: Floats
+    """(m, d)."""
+    gamma: Floats
+    """(1,)."""
+
+    def logits(self, features: Floats) -> Floats:
+        return super().logits(gaussian_kernel(features, self.centres.astype(np.float32), self.gamma.item()))
+
+
+@dataclass(frozen=True, eq=False)
+class ForestHead(LinearHead):
+    """Linear in the k shares of the trees' votes. The trees' nodes lie end to end."""
+
+    roots: NDArray[np.int64]
+    """(trees,)."""
+    features: NDArray[np.int64]
+    thresholds: Floats
+    children: NDArray[np.int64]
+    """(nodes, 2): where to go at or below the threshold, and above it. A leaf is its own child."""
+    votes: Floats
+    """(nodes, k)."""
+
+    def logits(self, features: Floats) -> Floats:
+        nodes = np.tile(self.roots, (len(features), 1))
+        while True:
+            above = np.take_along_axis(features, self.features[nodes], 1) > self.thresholds[nodes]
+            following = self.children[nodes, above.astype(int)]
+            if (following == nodes).all():
+                return super().logits(self.votes[nodes].mean(1))
+            nodes = following
+
+
+Head: TypeAlias = LinearHead
+
+HEADS: dict[str, type[Head]] = {"linear": LinearHead, "kernel": KernelHead, "forest": ForestHead}
