@@ -1,0 +1,107 @@
+"""Keeping classifiers. The ready-made one is there without being stored, until one of its name takes its place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from artpose.characters.classifier import DRAPERY, Classifier, drapery
+from artpose.errors import ArtposeError
+from db.engine import storable
+from db.selection import Selection
+from db.tables.characters import classifiers
+from db.tables.results import labels
+
+PEOPLE = ("person", "import")
+"""The sources of labels that are not classifiers."""
+
+_EVERYTHING = (Selection(),)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """All that is known of a classifier without loading it."""
+
+    name: str
+    kind: str
+    method: str
+    region: str
+    labels: tuple[str, ...]
+    record: Mapping[str, Any]
+    follows: tuple[Selection, ...]
+    """New figures in any of these are scored when their run ends."""
+
+
+def require_name(name: str) -> None:
+    if not name.strip() or name != storable(name) or len(name) > 100 or name.lower() in PEOPLE:
+        raise ArtposeError(f"A classifier cannot be named {name!r}. Choose a short name other than person or import.")
+
+
+def require_kind(kind: str) -> None:
+    if kind.lower() == "gender":
+        raise ArtposeError("A figure's gender is what a person supplied; no classifier guesses it. Use another --kind.")
+
+
+def entries(connection: Connection) -> dict[str, Entry]:
+    own = drapery()
+    found = {DRAPERY: Entry(DRAPERY, DRAPERY, own.method, own.region, own.labels, own.record, _EVERYTHING)}
+    for row in connection.execute(select(*(c for c in classifiers.c if c.name != "weights")).order_by("name")):
+        follows = _EVERYTHING if row.name == DRAPERY else tuple(map(Selection.parse, row.follows))
+        found[row.name] = Entry(row.name, row.kind, row.method, row.region, tuple(row.labels), row.record, follows)
+    return found
+
+
+def entry(connection: Connection, name: str) -> Entry:
+    if name not in (known := entries(connection)):
+        raise ArtposeError(
+            f"There is no classifier named {name!r}. Choose one of {', '.join(known)}, "
+            "or make it with `artpose characters train`."
+        )
+    return known[name]
+
+
+def load(connection: Connection, name: str) -> Classifier:
+    weights = connection.scalar(select(classifiers.c.weights).filter_by(name=entry(connection, name).name))
+    return drapery() if weights is None else Classifier.from_bytes(weights)
+
+
+def hold(connection: Connection, name: str) -> None:
+    """Keep a classifier from being replaced, or scored by another, until the transaction ends."""
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"artpose.classifier.{name}"))))
+    # A snapshot from before a replacement fails here, and its job starts again.
+    connection.execute(select(classifiers.c.name).filter_by(name=name).with_for_update())
+
+
+def store(connection: Connection, name: str, kind: str, classifier: Classifier) -> None:
+    """Add a classifier, or replace one. The labels of the one replaced go with it; what it followed is kept."""
+    hold(connection, name)
+    values = {
+        "kind": kind,
+        "weights": classifier.to_bytes(),
+        "method": classifier.method,
+        "region": classifier.region,
+        "labels": list(classifier.labels),
+        "record": classifier.record,
+        "trained_at": func.now(),
+    }
+    new = insert(classifiers).values(name=name, **values)
+    replaced = {column: new.excluded[column] for column in values}
+    connection.execute(new.on_conflict_do_update(index_elements=["name"], set_=replaced))
+    connection.execute(labels.delete().filter_by(source=name))
+
+
+def follow(connection: Connection, name: str, selection: Selection) -> None:
+    """Score new figures that are in `selection` too, from now on."""
+    followed = dict.fromkeys([*entry(connection, name).follows, selection])
+    wheres = [()] if Selection() in followed else [each.where for each in followed]
+    connection.execute(classifiers.update().filter_by(name=name).values(follows=wheres))
+
+
+def remove(connection: Connection, name: str) -> int:
+    """Forget a classifier and its labels, and return how many those were."""
+    hold(connection, entry(connection, name).name)
+    if not connection.execute(classifiers.delete().filter_by(name=name)).rowcount:
+        raise ArtposeError(f"{name} comes with artpose and cannot be removed. Train one of that name to replace it.")
+    return connection.execute(labels.delete().filter_by(source=name)).rowcount
