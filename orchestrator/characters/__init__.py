@@ -1,0 +1,1 @@
+"""What the `artpose characters` commands do."""
