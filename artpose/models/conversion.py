@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from torch import nn
 
 from artpose.errors import ArtposeError
-from artpose.models import adapters, backbone
+from artpose.models import adapters, backbone, quantising
 from artpose.models.hub import DINOV2
 from artpose.models.names import digest
 from artpose.models.quiet_openvino import openvino
@@ -26,15 +26,15 @@ from artpose.models.runners import build
 MODEL_FILE = "net.xml"
 
 
-def converted(net: type[nn.Module], weights: Path | None) -> Path:
-    """The net's OpenVINO model file, made if the cache lacks it."""
-    folder = user_cache_path("artpose") / "nets" / f"{net.__name__}-{_key(net, weights)}"
+def converted(net: type[nn.Module], weights: Path | None, bits: int) -> Path:
+    """The net's OpenVINO model file, made if the cache lacks it; quantised to weights of `bits`, unless that is 0."""
+    folder = user_cache_path("artpose") / "nets" / f"{net.__name__}-{_key(net, weights, bits)}"
     if not folder.is_dir():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")):
                 if not folder.is_dir():
-                    _convert_apart(net, weights, folder)
+                    _convert_apart(net, weights, bits, folder)
         except OSError as error:
             raise ArtposeError(
                 f"The converted model cannot be written to {folder.parent} ({error.strerror}). "
@@ -43,17 +43,18 @@ def converted(net: type[nn.Module], weights: Path | None) -> Path:
     return folder / MODEL_FILE
 
 
-def _key(net: type[nn.Module], weights: Path | None) -> str:
-    code = [Path(inspect.getfile(each)) for each in (net, adapters, backbone)]
+def _key(net: type[nn.Module], weights: Path | None, bits: int) -> str:
+    modules = [sys.modules[net.__module__], adapters, backbone, *([quantising] if bits else [])]
+    code = [Path(inspect.getfile(module)) for module in modules]
     made_from = f"{digest([*code, weights] if weights else code)} {DINOV2.identity()} {openvino.__version__}"
-    return hashlib.sha256(made_from.encode()).hexdigest()[:16]
+    return hashlib.sha256((made_from + (f" {bits}" if bits else "")).encode()).hexdigest()[:16]
 
 
-def _convert_apart(net: type[nn.Module], weights: Path | None, folder: Path) -> None:
+def _convert_apart(net: type[nn.Module], weights: Path | None, bits: int, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
-        arguments = [f"{net.__module__}:{net.__qualname__}", str(weights or ""), str(draft / MODEL_FILE)]
+        arguments = [f"{net.__module__}:{net.__qualname__}", str(weights or ""), str(bits), str(draft / MODEL_FILE)]
         # -P keeps the working directory, where the user's own files are, off the import path.
         done = subprocess.run([sys.executable, "-P", "-m", __name__, *arguments], capture_output=True, text=True)
         if done.returncode:
@@ -62,11 +63,16 @@ def _convert_apart(net: type[nn.Module], weights: Path | None, folder: Path) -> 
         draft.rename(folder)
 
 
-def _convert(net: str, weights: str, file: str) -> None:
+def _convert(net: str, weights: str, bits: str, file: str) -> None:
+    from artpose.models.calibration import samples
+
     module = build(pkgutil.resolve_name(net), Path(weights) if weights else None)
     with torch.no_grad():
         model = openvino.convert_model(module, example_input=torch.rand(1, 3, 224, 224), input=[1, 3, -1, -1])
-    openvino.save_model(model, file)
+    if int(bits):
+        quantising.quantise(model, samples(), int(bits))
+    # Half precision would lose the units of quantised weights, which are tiny.
+    openvino.save_model(model, file, compress_to_fp16=not int(bits))
 
 
 if __name__ == "__main__":

@@ -29,8 +29,10 @@ class Runtime:
     """How a model is to run."""
 
     backend: str = field(default_factory=lambda: os.environ.get("ARTPOSE_BACKEND") or "auto")
-    """One of `BACKENDS`: "auto" is CUDA where there is a GPU, else OpenVINO; "torch" is plain float32 on the CPU."""
+    """One of `BACKENDS`: "auto" is CUDA where there is a GPU, else OpenVINO; "torch" is plain float32 on either."""
     threads: int = field(default_factory=allowed_cores)
+    eight_bit: bool = True
+    """Whether OpenVINO may round linear layers to eight bits, which saves a third of the time."""
     figure_score: float | None = None
     """The least score of a figure, in place of the model's own. Average precision needs the unsure figures too."""
 
@@ -43,7 +45,7 @@ class Runtime:
         """The torch device. Asking may start CUDA, so a process that will fork must not ask."""
         import torch
 
-        if self.backend in ("auto", "cuda") and torch.cuda.is_available():
+        if self.backend != "openvino" and torch.cuda.is_available():
             return "cuda"
         if self.backend == "cuda":
             raise ArtposeError("The backend is cuda, but torch finds no GPU. Unset ARTPOSE_BACKEND to use the CPU.")

@@ -8,18 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from artpose.models.conversion import converted
+from artpose.models.quantising import weight_bits
 from artpose.models.quiet_openvino import openvino
 
 
 class OpenVinoRunner:
-    """One item on each core at a time, in bfloat16 where the processor has it and otherwise in float32.
+    """One item on each core at a time. What is not in eight bits is in bfloat16 or, lacking that, float32.
 
     An item is never split between cores, so its output is the same however many there are.
     """
 
-    def __init__(self, net: type[nn.Module], weights: Path | None, threads: int) -> None:
+    def __init__(self, net: type[nn.Module], weights: Path | None, threads: int, eight_bit: bool) -> None:
         settings = {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        compiled = openvino.Core().compile_model(converted(net, weights), "CPU", settings)
+        file = converted(net, weights, weight_bits() if eight_bit else 0)
+        compiled = openvino.Core().compile_model(file, "CPU", settings)
         self._requests = openvino.AsyncInferQueue(compiled, threads)
         self._requests.set_callback(_keep_output)
 

@@ -24,13 +24,14 @@ def build(net: type[nn.Module], weights: Path | None) -> nn.Module:
 
 
 def runner(net: type[nn.Module], weights: Path | None, runtime: Runtime, gpu_chunk: int) -> Runner:
+    if runtime.backend == "torch":
+        return PlainRunner(build(net, weights).to(runtime.device))
     if runtime.device == "cuda":
         return CudaRunner(build(net, weights), gpu_chunk)
-    if runtime.backend == "torch":
-        return PlainRunner(build(net, weights))
     from artpose.models.openvino_runner import OpenVinoRunner
 
-    return OpenVinoRunner(net, weights, runtime.threads)
+    # Embeddings, which come of the net without weights, stay fine: classifiers compare them across machines.
+    return OpenVinoRunner(net, weights, runtime.threads, eight_bit=runtime.eight_bit and weights is not None)
 
 
 class PlainRunner:
