@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from artpose.assembly import assemble, enlargements
-from artpose.errors import PictureError
+from artpose.errors import ArtposeError, PictureError
 from artpose.figures import Figures
 from artpose.models import Runtime, identify, load
 from artpose.pictures import Content, Picture, decode, fingerprint
@@ -61,8 +61,7 @@ class Pipeline:
 
     def read(self, pictures: Sequence[Picture], boxes: Sequence[Floats]) -> list[Figures]:
         """The figure in each box, in order and with a score of 1, given (k, 4) full-size boxes for each picture."""
-        scales = enlargements(pictures)
-        small = [np.asarray(each, np.float32).reshape(-1, 4) / scale for each, scale in zip(boxes, scales, strict=True)]
+        small = [_within(picture, given) for picture, given in zip(pictures, boxes, strict=True)]
         return [figures for batch in self._batches(len(small)) for figures in self._look(pictures[batch], small[batch])]
 
     def analyse_files(self, files: Sequence[File]) -> list[Analysed | PictureError]:
@@ -98,6 +97,15 @@ class Pipeline:
         except PictureError as error:
             return error
         return picture, fingerprint(picture)
+
+
+def _within(picture: Picture, boxes: Floats) -> Floats:
+    """Full-size boxes in the pixels of the decoded array, cut to the picture."""
+    boxes = np.asarray(boxes, np.float32).reshape(-1, 4)
+    if not (boxes[:, :2] <= boxes[:, 2:]).all():
+        raise ArtposeError("A box is missing a corner or ends before it begins. Give boxes as x1, y1, x2, y2.")
+    small: Floats = boxes.clip(0, [picture.width, picture.height] * 2) / enlargements([picture])
+    return small.astype(np.float32)
 
 
 @contextmanager

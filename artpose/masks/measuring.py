@@ -8,6 +8,7 @@ from artpose.figures import MASK_SIZE
 from artpose.masks.bones import FACE, SEGMENT_ENDS, downwards, first_known, head_axes, joint, length, middle, unit
 from artpose.masks.pixels import Pixels, cell_sizes, count, look_up
 from artpose.skeleton import JOINT, SEGMENTS, Floats, Keypoints
+from artpose.tensors import upload
 
 FEWEST_CELLS = 12
 SLIVER = 0.1
@@ -34,7 +35,7 @@ def measure_segments(masks: Tensor, windows: Floats, keypoints: Keypoints, sizes
     x, y, dx, dy = look_up(np.nan_to_num(np.dstack([origins, axes / slices[..., None]])), group)
     x, y = pixels.x - x, pixels.y - y
     along, across = x * dx + y * dy, y * dx - x * dy
-    between_joints = torch.as_tensor(np.nan_to_num(half_lengths / slices).reshape(-1, 1), device=masks.device)
+    between_joints = upload(np.nan_to_num(half_lengths / slices).reshape(-1, 1), masks.device)
     kept = _connected(across, group, group >= 0, torch.zeros_like(between_joints))
     kept = _connected(along, group, kept, between_joints)
 

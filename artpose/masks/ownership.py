@@ -9,6 +9,7 @@ from torch.nn import functional
 from artpose.figures import MASK_SIZE
 from artpose.masks.pixels import cell_sizes
 from artpose.skeleton import Floats
+from artpose.tensors import upload
 
 FIRM_CLAIM = 0.4
 """Within this share of a bone's reach lies the body itself, rather than what may be drapery or a neighbour."""
@@ -22,8 +23,8 @@ def settle(masks: Tensor, claims: Tensor, windows: Floats, pictures: NDArray[np.
     bordered = functional.pad(claims, (1, 1, 1, 1), value=torch.inf)
     for first in range(0, len(pairs), PAIRS_AT_ONCE):
         own, other = pairs[first : first + PAIRS_AT_ONCE].T
-        cells = torch.as_tensor(_cells_of_other(windows[own], windows[other]), device=claims.device)
-        owners, others = (torch.as_tensor(each, device=claims.device).view(-1, 1, 1) for each in (own, other))
+        cells = upload(_cells_of_other(windows[own], windows[other]), claims.device)
+        owners, others = (upload(each, claims.device).view(-1, 1, 1) for each in (own, other))
         # Of equal claims the earlier figure's wins.
         theirs = bordered[others, cells[:, 1, :, None], cells[:, 0, None, :]] + 1e-6 * (others - owners).sign()
         rival.scatter_reduce_(0, owners.expand_as(theirs), theirs, "amin")

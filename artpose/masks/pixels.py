@@ -10,6 +10,7 @@ from torch import Tensor
 
 from artpose.figures import MASK_SIZE
 from artpose.skeleton import Floats
+from artpose.tensors import upload
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +45,8 @@ def cell_sizes(windows: Floats) -> Floats:
 
 def look_up(table: NDArray[Any], rows: Tensor) -> tuple[Tensor, ...]:
     """Each column of a (..., k) table, as (p,) float32, at the given rows of its flattened other axes."""
-    columns = np.ascontiguousarray(table.reshape(-1, table.shape[-1]).T, np.float32)
-    return tuple(column.index_select(0, rows) for column in torch.from_numpy(columns).to(rows.device))
+    columns = upload(table.reshape(-1, table.shape[-1]).T.astype(np.float32), rows.device)
+    return tuple(column.index_select(0, rows) for column in columns)
 
 
 def count(groups: Tensor, counted: Tensor, size: int) -> Tensor:

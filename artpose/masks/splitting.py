@@ -9,6 +9,7 @@ from artpose.masks.bones import SEGMENT_ENDS, bones, joint, length, unit
 from artpose.masks.pixels import Pixels, look_up
 from artpose.masks.torso import with_neck_and_pelvis
 from artpose.skeleton import PART, PARTS, SEGMENTS, SIDES, Floats, Keypoints
+from artpose.tensors import upload
 
 EXTREMITIES = {
     f"{side}_{limb}": f"{side}_{end}" for side in SIDES for limb, end in (("lower_arm", "hand"), ("lower_leg", "foot"))
@@ -39,14 +40,14 @@ def split(
     """
     pixels = Pixels.of(classes, windows)
     table = _bone_table(keypoints, boxes)
-    choices = torch.tensor(_SIDELESS_CHOICES if sideless else _SIDED_CHOICES, device=classes.device)
+    choices = upload(_SIDELESS_CHOICES if sideless else _SIDED_CHOICES, classes.device)
     right, left = (choices[:, side].index_select(0, pixels.value) for side in range(2))
     right_claim, beyond_right = _claims(pixels, table, right)
     left_claim, beyond_left = _claims(pixels, table, left)
     claim = torch.minimum(right_claim, left_claim)
     if sideless:
         choice = torch.where(left_claim < right_claim, 2 * left + beyond_left, 2 * right + beyond_right)
-        part = torch.tensor(_BEFORE_AND_BEYOND, device=classes.device).flatten().index_select(0, choice)
+        part = upload(_BEFORE_AND_BEYOND, classes.device).flatten().index_select(0, choice)
     else:
         part, claim = pixels.value, claim.clamp(max=1)
     kept = (claim <= 1) & _in_bounds(pixels, boxes, sizes)
