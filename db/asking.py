@@ -1,6 +1,5 @@
 """Users' own SQL."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import psycopg2
@@ -21,8 +20,7 @@ _AS_TEXT = extensions.new_type(tuple(extensions.string_types), "AS_TEXT", lambda
 class Answer:
     columns: list[str]
     numeric: list[bool]
-    rows: Iterator[tuple[str | None, ...]]
-    count: int
+    rows: list[tuple[str | None, ...]]
     status: str
 
 
@@ -46,11 +44,9 @@ def ask(engine: Engine, query: str, *, write: bool = False) -> Answer:
         finally:
             extensions.set_wait_callback(None)
         description = cursor.description or ()
-        rows = cursor.fetchall() if description else []
         return Answer(
             columns=[column.name for column in description],
             numeric=[column.type_code in _NUMBER_TYPES for column in description],
-            rows=iter(rows),
-            count=len(rows),
+            rows=cursor.fetchall() if description else [],
             status=cursor.statusmessage or "",
         )

@@ -3,15 +3,19 @@
 import csv
 import sys
 
+from artpose.export.spreadsheets import as_text
 from db.asking import Answer
-from orchestrator.terminal import printable
+from orchestrator.terminal import counted, printable
 
 
 def print_csv(answer: Answer) -> None:
     if answer.columns:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(answer.columns)
-        writer.writerows(answer.rows)
+        writer.writerow(map(as_text, answer.columns))
+        writer.writerows(
+            [cell if number else as_text(cell) for cell, number in zip(row, answer.numeric, strict=True)]
+            for row in answer.rows
+        )
 
 
 def print_table(answer: Answer) -> None:
@@ -25,4 +29,4 @@ def print_table(answer: Answer) -> None:
         f"{{:{'>' if right else '<'}{width}}}" for right, width in zip(answer.numeric, widths, strict=True)
     )
     sys.stdout.writelines(layout.format(*row).rstrip() + "\n" for row in rows)
-    print(f"({answer.count:,} {'row' if answer.count == 1 else 'rows'})")
+    print(f"({counted(len(answer.rows), 'row')})")

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from orchestrator.processes import wait_for_end
+
 
 class Child:
     def __init__(self, module: str, arguments: Sequence[str], environment: Mapping[str, str], log: Path | None) -> None:
@@ -52,8 +54,5 @@ class Child:
             os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
         for child in children:
-            with suppress(psutil.Error):
-                while child.status() != psutil.STATUS_ZOMBIE:
-                    with suppress(psutil.TimeoutExpired):
-                        child.wait(0.01)
+            wait_for_end(child.pid)
         self._process = None

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass
 import psutil
 
 from artpose.errors import ArtposeError
+from orchestrator.processes import wait_for_end
 from orchestrator.servers.locks import is_held, locked
 from orchestrator.settings import Settings
 
@@ -69,5 +70,5 @@ def stop(settings: Settings) -> bool:
         return False
     with suppress(psutil.NoSuchProcess):
         psutil.Process(running.pid).terminate()
-    with locked(settings.home / "run" / "up.lock"):
-        return True
+    wait_for_end(running.pid)
+    return True

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import psutil
 from sqlalchemy import Connection, Engine, text
 
 from artpose.errors import PictureError
 from db import failures, jobs, queue, runs, workers
 from db.workers import Worker
 from orchestrator.broker import Broker
+from orchestrator.processes import is_running
 from worker.app import CORPUS_QUEUE, IMAGES_TASK, images_queue
 from worker.presence import machine
 
-AFTER_A_RUN = ("artpose.settle_results",)
+AFTER_A_RUN = ("artpose.settle_results", "artpose.score_run")
 
 # Batches under way for each worker: enough to last from one round to the next.
 _WINDOW = 8
@@ -87,15 +87,6 @@ class Feeder:
             empty = self.broker.is_empty(CORPUS_QUEUE)
             for job in jobs.take(connection, self.run_id, self.job_id, broker_is_empty=empty):
                 this.messages.append((job.task, CORPUS_QUEUE, [job.job_id], f"job {job.job_id}"))
-
-
-def is_running(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-    except psutil.AccessDenied:
-        return True
 
 
 def _sweep(connection: Connection, this: Round) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy.exc import OperationalError
 
+from artpose.errors import ArtposeError
 from orchestrator import session
 from orchestrator.broker import BROKER_TROUBLE
 from orchestrator.crew import Crew
@@ -29,4 +30,8 @@ def go_round(
             warn(f"Waiting for the broker: {first_line(error).rstrip('.')}.")
             feeder.broker.close()
         time.sleep(1)
-        session.revive()
+        try:
+            session.revive()
+        except ArtposeError as error:
+            warn(f"{error} Trying again.")
+            time.sleep(5)

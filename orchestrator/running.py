@@ -44,7 +44,7 @@ def begin(
         if natural:
             marking = collections.update().filter_by(collection_id=ingested.collection_id)
             connection.execute(marking.values(is_natural=True))
-        return queue(connection, ingested.collection_id, models, changed=False)
+        return queue(connection, ingested.collection_id, models, changed=ingested.recatalogued)
 
 
 def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
@@ -56,11 +56,13 @@ def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
     with engine.connect() as connection:
         (counts,) = status.counts(connection, run.collection_id)
         failures = status.failures(connection, run.collection_id, examples=10)
-        failed_jobs = jobs.find(connection, run_id=run.run_id, status="failed")
+        ended = jobs.find(connection, run_id=run.run_id)
     print(summaries.counts_line(counts), *summaries.failure_lines(failures), sep="\n")
-    if failed_jobs:
-        job = failed_jobs[0]
-        raise ArtposeError(f"The corpus job {job.task} failed. {job.error} Type the same command to try it again.")
+    for job in ended:
+        if job.error:
+            raise ArtposeError(f"The corpus job {job.task} failed. {job.error} Type the same command to try it again.")
+        for note in (job.result or {}).get("notes", ()):
+            print(printable(note))
     print("\nNext:")
     print(f"""  artpose sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\"""")
     if counts.failed:

@@ -1,3 +1,4 @@
 """What a corpus worker imports: every module with a corpus job."""
 
+import worker.characters
 import worker.endings  # noqa: F401

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from artpose.errors import ArtposeError
+from orchestrator.processes import is_running, wait_for_end
 from orchestrator.servers.locks import is_held, locked
 from orchestrator.settings import Settings
 
@@ -49,7 +50,7 @@ class Server(ABC):
         """The running server. Its working folder tells it from a stranger that was given its pid."""
         with suppress(FileNotFoundError, ValueError, psutil.Error):
             process = psutil.Process(int((self.settings.home / "run" / f"{self.name}.pid").read_text()))
-            if process.status() != psutil.STATUS_ZOMBIE and Path(process.cwd()).is_relative_to(self.settings.home):
+            if is_running(process.pid) and Path(process.cwd()).is_relative_to(self.settings.home):
                 return process
         return None
 
@@ -108,8 +109,7 @@ class Server(ABC):
                 return
             if process := self.process():
                 process.send_signal(self.stop_signal)
-                while self.process():
-                    time.sleep(0.01)
+                wait_for_end(process.pid)
             if self._child:
                 self._child.wait()
             self._file("pid").unlink(missing_ok=True)
