@@ -1,12 +1,7 @@
 """Real servers and the real command, for every test."""
 
-import csv
-import io
 import itertools
 import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -16,8 +11,7 @@ from db.engine import connect, plain_url
 from migrations import schema
 from orchestrator.servers.postgres import Postgres
 from orchestrator.settings import Settings
-
-ROOT = Path(__file__).parent.parent
+from tests.rig.command import ROOT, Artpose
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")
@@ -60,33 +54,6 @@ def engine(new_database):
     engine.dispose()
 
 
-class Artpose:
-    """The command as a user types it: `artpose("run", folder)` returns the finished process."""
-
-    def __init__(self, home, engine=None):
-        self.home, self.engine = home, engine
-        self.env = {name: value for name, value in os.environ.items() if not name.endswith(("_URL", "ARTPOSE_HOME"))}
-        self.env |= {"ARTPOSE_HOME": str(home), "PYTHONPATH": str(ROOT), "COLUMNS": "200"}
-        if engine:
-            self.env["ARTPOSE_DATABASE_URL"] = plain_url(engine)
-
-    def command(self, *arguments):
-        return [sys.executable, "-P", "-m", "orchestrator", *map(str, arguments)]
-
-    def __call__(self, *arguments, check=True, **options):
-        done = subprocess.run(self.command(*arguments), env=self.env, capture_output=True, text=True, **options)
-        assert "Traceback" not in done.stderr, done.stderr
-        assert not check or done.returncode == 0, done.stdout + done.stderr
-        return done
-
-    def sql(self, query):
-        """Rows as tuples: typed, straight from the test's database, or else as text from `artpose sql`."""
-        if self.engine is None:
-            return [tuple(row) for row in csv.reader(io.StringIO(self("sql", query, "--csv").stdout))][1:]
-        with self.engine.connect() as connection:
-            return [tuple(row) for row in connection.execute(text(query))]
-
-
 @pytest.fixture(scope="session")
 def new_artpose(new_database, tmp_path_factory):
     """A function that gives the command with a home and a database of its own, for fixtures of any scope."""
@@ -96,7 +63,9 @@ def new_artpose(new_database, tmp_path_factory):
 @pytest.fixture
 def artpose(engine, tmp_path):
     """The command on the database of `engine`, with a local broker and local workers."""
-    return Artpose(tmp_path / "home", engine)
+    artpose = Artpose(tmp_path / "home", engine)
+    yield artpose
+    artpose.kill_all()
 
 
 @pytest.fixture
@@ -106,4 +75,4 @@ def local_artpose(tmp_path):
     private.mkdir(mode=0o700)
     artpose = Artpose(private / "artpose data")
     yield artpose
-    artpose("down")
+    artpose.kill_all()

@@ -1,0 +1,101 @@
+"""A cluster of real processes, and the ways to hurt it."""
+
+import json
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+
+import psutil
+import redis
+from sqlalchemy import text
+
+from db.engine import connect
+from migrations import schema
+from orchestrator.processes import wait_for_end
+from orchestrator.servers.postgres import Postgres
+from orchestrator.servers.valkey import Valkey
+from orchestrator.settings import Settings
+from tests.rig import toy
+from tests.rig.command import Artpose
+
+
+def signal_tree(process, method):
+    """Call "kill", "suspend" or "resume" on a process and all below it."""
+    for each in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            getattr(each, method)()
+
+
+class Cluster(ExitStack):
+    """Postgres and Valkey that no artpose command looks after, and the command pointed at them."""
+
+    def __init__(self, folder, postgres=Postgres, valkey=Valkey):
+        super().__init__()
+        settings = Settings(home=folder / "servers")
+        self.postgres, self.valkey = postgres(settings), valkey(settings)
+        self.enter_context(self.postgres.shared())
+        self.enter_context(self.valkey.shared())
+        self.engine = connect(self.postgres.url)
+        self.callback(self.engine.dispose)
+        schema.upgrade(self.engine)
+        self.artpose = Artpose(folder / "home", self.engine)
+        self.artpose.env["ARTPOSE_BROKER_URL"] = self.valkey.url
+        self.callback(self.artpose.kill_all)
+
+    def worker(self, *options, model=toy.MODEL, **settings):
+        return self.artpose.start("worker", "--models", model, *options, **settings)
+
+    def run(self, source, *options, model=toy.MODEL, **settings):
+        return self.artpose.start("run", source, "--models", model, "--no-flower", *options, **settings)
+
+    def redis(self):
+        return redis.Redis(unix_socket_path=self.valkey.url.removeprefix("redis+socket://"), socket_timeout=None)
+
+    def pool_children(self):
+        with self.engine.connect() as connection:
+            pids = connection.scalars(text("SELECT pid FROM store.workers WHERE model_id IS NOT NULL")).all()
+        return [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
+
+    def crash(self, server):
+        process = server.process()
+        family = [process, *process.children()]
+        signal_tree(process, "kill")
+        for member in family:
+            wait_for_end(member.pid)
+
+    def restart(self, server):
+        self.crash(server)
+        server.ensure()
+
+    @contextmanager
+    def doubling_messages(self):
+        """Push each task a second time. Gives the set of those that were doubled."""
+        client, doubled, ready = self.redis(), set(), threading.Event()
+
+        def double():
+            with client.monitor() as monitor:
+                ready.set()
+                while (command := monitor.next_command()["command"]) != "ECHO enough":
+                    verb, queue, payload = [*command.split(" ", 2), "", ""][:3]
+                    if verb == "LPUSH" and queue.startswith(("images", "corpus")):
+                        message = json.loads(payload)
+                        if (task := message["headers"]["id"]) not in doubled:
+                            doubled.add(task)
+                            message["properties"]["delivery_tag"] += "-again"
+                            client.lpush(queue, json.dumps(message))
+
+        thread = threading.Thread(target=double, daemon=True)
+        thread.start()
+        ready.wait()
+        yield doubled
+        client.echo("enough")
+        thread.join()
+
+
+@contextmanager
+def taken_away(folder):
+    hidden = shutil.move(folder, f"{folder}.away")
+    try:
+        yield
+    finally:
+        shutil.move(hidden, folder)
