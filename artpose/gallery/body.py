@@ -1,7 +1,8 @@
 """Painting one figure, in a close-fitting doublet and hose so that its build shows.
 
 A limb's parts meet at the elbow, wrist, knee and ankle. The upper arm includes the round of the shoulder,
-the thigh begins at the groin, the torso includes the neck, and the head includes the hair.
+and the head the hair and the bare neck. The torso is the doublet, from collar to belt; the thighs begin below it.
+These borders give the canonical build the torso and thighs of the paper's tables for men in photographs.
 """
 
 from dataclasses import dataclass
@@ -20,12 +21,17 @@ HAIRS: tuple[Colour, ...] = ((62, 42, 32), (112, 66, 38), (164, 116, 60), (44, 3
 LEATHER: Colour = (88, 56, 38)
 GOLD: Colour = (222, 180, 92)
 
+HEM = SPINE - 0.15
+
 # Half-widths in heads, at equal steps from one joint to the next.
 UPPER_ARM = (0.225, 0.23, 0.21, 0.195, 0.165)
 LOWER_ARM = (0.165, 0.19, 0.165, 0.125, 0.105)
 UPPER_LEG = (0.35, 0.37, 0.34, 0.275, 0.225)
 LOWER_LEG = (0.225, 0.255, 0.22, 0.15, 0.125)
 
+# Half of the pelvis, in the trunk's frame.
+SEAT = rounded([(-0.02, HEM - 0.4), (0.62, HEM - 0.3), (0.76, HEM + 0.3), (0.4, HEM + 0.55), (-0.02, HEM + 0.5),
+                (-0.02, HEM + 0.5)])  # fmt: skip
 # From the wrist, with the thumb towards larger x.
 PALM = rounded([(-0.1, 0), (-0.1, 0), (0.1, 0), (0.1, 0), (0.16, 0.2), (0.14, 0.42), (-0.15, 0.4), (-0.14, 0.18)])
 FINGERS = (
@@ -74,6 +80,11 @@ class Body:
         return Frame(self.joints["face"], across(down), down)
 
     @property
+    def trunk(self) -> Frame:
+        down = direction(-self.pose.lean) * self.head
+        return Frame(self.joints["neck"], across(down) * self.build.breadth, down * self.build.length)
+
+    @property
     def landmarks(self) -> dict[str, Floats]:
         return self.joints | {name: self.face(place) for name, place in FEATURES.items()}
 
@@ -99,16 +110,18 @@ def paint_leg(canvas: Canvas, body: Body, side: str) -> None:
     girth = body.head * body.build.girth
     thigh = sleeve(hip, knee, np.multiply(UPPER_LEG, girth), capped=True)
     shin = sleeve(knee, ankle, np.multiply(LOWER_LEG, girth))
+    seat = body.trunk(SEAT * (OUTWARD[side], 1))
     toes = OUTWARD[side] * (1 if getattr(body.pose, f"{side}_leg")[0] > -20 else -1)
     down = unit(ankle - knee)
     shoe = Frame(ankle, across(down) * toes * girth, down * body.head)(SHOE)
-    canvas.fill(thigh, body.looks.hose, label=body.label(f"{side}_upper_leg"))
+    for outline in (seat, thigh):
+        canvas.fill(outline, body.looks.hose, label=body.label(f"{side}_upper_leg"))
     canvas.fill(shin, body.looks.hose, label=body.label(f"{side}_lower_leg"))
     canvas.fill(shoe, LEATHER, label=body.label(f"{side}_foot"))
     kneecap = Frame(knee, across(down) * girth, down * girth)
     canvas.fill(kneecap(oval(0, -0.03, 0.1, 0.13)), WHITE, 0.2, blur=0.05 * girth)
     canvas.fill(kneecap(oval(0, 0.19, 0.13, 0.035)), UMBER, 0.25, blur=0.04 * girth)
-    canvas.model([thigh, shin, shoe], 0.3 * girth)
+    canvas.model([seat, thigh, shin, shoe], 0.3 * girth)
 
 
 def paint_arm(canvas: Canvas, body: Body, side: str) -> None:
@@ -131,24 +144,24 @@ def paint_arm(canvas: Canvas, body: Body, side: str) -> None:
 
 def paint_torso(canvas: Canvas, body: Body) -> None:
     looks, label = body.looks, body.label("torso")
-    down = direction(-body.pose.lean) * body.head
-    at = Frame(body.joints["neck"], across(down) * body.build.breadth, down * body.build.length)
+    at = body.trunk
     waist = 0.54 * (body.build.girth / body.build.breadth)
-    trunk = at(symmetric([(0.17, -0.36), (0.3, -0.35), (0.8, -0.21), (0.7, 0.4), (0.62, 0.85), (waist, 1.3),
-                          (0.68, 1.75), (0.79, SPINE + 0.04), (0.45, SPINE + 0.14), (0.1, SPINE + 0.28)]))  # fmt: skip
-    neck = sleeve(body.face((0, 0.2)), at((0, -0.27)), np.array([0.18, 0.2]) * body.head * body.build.breadth, True)
+    trunk = at(symmetric([(0.17, -0.36), (0.3, -0.35), (0.8, -0.21), (0.7, 0.4), (0.62, 0.85), (waist, 1.35),
+                          (0.66, 1.75), (0.71, HEM), (0.71, HEM)]))  # fmt: skip
+    throat = 0.19 * body.head * body.build.breadth
+    neck = sleeve(body.face((0, 0.2)), at((0, -0.2)) - unit(at.down) * throat, np.array([throat, throat]), capped=True)
     canvas.fill(trunk, looks.doublet, label=label)
     for side in (-1, 1):
         canvas.fill(at(oval(side * 0.3, 0.3, 0.22, 0.2)), WHITE, 0.13, blur=0.1 * body.head)
         for x in (0.17, 0.36):
-            fold = rounded([(x + 0.1, 0.7), (x + 0.02, 1.4), (x + 0.08, 2.1), (x - 0.03, 1.4)])
+            fold = rounded([(x + 0.1, 0.7), (x + 0.02, 1.4), (x + 0.08, 1.9), (x - 0.03, 1.4)])
             canvas.fill(at(fold * (side, 1)), UMBER, 0.25, blur=0.02 * body.head)
-    for y in np.linspace(0.12, 1.2, 6):
+    for y in np.linspace(0.1, 1.6, 8):
         canvas.fill(at(oval(0, y, 0.022, 0.022)), GOLD)
-    canvas.fill(at(oblong(-waist - 0.03, 1.36, waist + 0.03, 1.48)), LEATHER)
-    canvas.fill(at(oblong(-0.06, 1.35, 0.06, 1.49)), GOLD)
-    canvas.fill(at(oval(0, -0.22, 0.27, 0.18)), WHITE, label=label)
-    canvas.fill(neck, looks.skin, label=label)
+    canvas.fill(at(oblong(-0.69, HEM - 0.14, 0.69, HEM)), LEATHER, label=label)
+    canvas.fill(at(oblong(-0.07, HEM - 0.14, 0.07, HEM)), GOLD)
+    canvas.fill(at(oval(0, -0.27, 0.28, 0.15)), WHITE, label=label)
+    canvas.fill(neck, looks.skin, label=body.label("head"))
     canvas.fill(body.face(oval(0.02, 0.5, 0.17, 0.09)), UMBER, 0.35, blur=0.04 * body.head)
     canvas.model([trunk, neck], 0.42 * body.head)
 

@@ -7,7 +7,6 @@ from torch import Tensor
 from artpose.masks import SIDELESS
 from artpose.masks.bones import SEGMENT_ENDS, bones, joint, length, unit
 from artpose.masks.pixels import Pixels, look_up
-from artpose.masks.torso import with_neck_and_pelvis
 from artpose.skeleton import PART, PARTS, SEGMENTS, SIDES, Floats, Keypoints
 from artpose.tensors import upload
 
@@ -51,12 +50,9 @@ def split(
     else:
         part, claim = pixels.value, claim.clamp(max=1)
     kept = (claim <= 1) & _in_bounds(pixels, boxes, sizes)
-    part = part * kept
-    if sideless:
-        part = with_neck_and_pelvis(part, pixels, windows, keypoints)
     masks = torch.zeros_like(classes)
     claims = torch.full(masks.shape, torch.inf, device=classes.device)
-    masks.view(-1).scatter_(0, pixels.cell, part.byte())
+    masks.view(-1).scatter_(0, pixels.cell, (part * kept).byte())
     claims.view(-1).scatter_(0, pixels.cell, claim.where(kept, torch.inf))
     return masks, claims
 
