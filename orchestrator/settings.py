@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import field_validator
+from pydantic import PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -14,6 +14,7 @@ class Settings(BaseSettings):
     broker_url: str | None = None
     server_bin: Path | None = None
     flower_login: str | None = None
+    processes: PositiveInt | None = None
 
     @field_validator("home", "server_bin")
     @classmethod

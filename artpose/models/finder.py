@@ -40,8 +40,10 @@ class Finder:
             for (rows, columns), members in by_grid.items()
         ]
         found: dict[int, Floats] = {}
-        for members, cells in zip(by_grid.values(), self.run(batches), strict=True):
-            for index, candidates in zip(members, cell_boxes(cells).cpu().numpy(), strict=True):
+        # A GPU is given all its work before the first answer is waited for.
+        answers = [cell_boxes(cells) for cells in self.run(batches)]
+        for members, answer in zip(by_grid.values(), answers, strict=True):
+            for index, candidates in zip(members, answer.cpu().numpy(), strict=True):
                 height, width = pixels[index].shape[:2]
                 scale = np.array([width, height, width, height, 1], np.float32)
                 found[index] = best_boxes(candidates, self.least_score) * scale
