@@ -1,0 +1,1 @@
+"""Statistics over many figures: joint ellipses, Vitruvian contours and pose clusters."""
