@@ -78,7 +78,7 @@ def downwards(keypoints: Keypoints) -> Floats:
 
 
 def head_axes(keypoints: Keypoints) -> Floats:
-    """(n, 2): the direction from crown to chin; NaN where too little of the face is seen.
+    """(n, 2): the direction from crown to chin, or the reverse; NaN where too little of the face is seen.
 
     The line from nose to neck would lean far back in a profile. The head stands square to the longest of three
     lines that are level on it: through the ears, through the eyes, and from the ears to the eyes and nose.
@@ -87,11 +87,7 @@ def head_axes(keypoints: Keypoints) -> Floats:
     profile = middle(keypoints, "nose", "right_eye", "left_eye") - middle(keypoints, "right_ear", "left_ear")
     lines = np.stack([ears, eyes, profile], 1)
     level = unit(lines[np.arange(len(lines)), np.nan_to_num(length(lines)).argmax(1)])
-    axes = level[:, ::-1] * np.array([-1, 1], np.float32)
-    to_chest = middle(keypoints, "right_shoulder", "left_shoulder") - middle(keypoints, *FACE)
-    to_nose = joint(keypoints, "nose") - middle(keypoints, "right_eye", "left_eye")
-    chinwards = np.nan_to_num(unit(to_chest)) + np.nan_to_num(unit(to_nose))
-    return unit(axes * (axes * chinwards).sum(1, keepdims=True))
+    return level[:, ::-1] * np.array([-1, 1], np.float32)
 
 
 def torso_lengths(keypoints: Keypoints, boxes: Floats) -> Floats:
