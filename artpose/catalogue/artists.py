@@ -31,6 +31,11 @@ _BEFORE = re.compile(rf"^\(?(?:{_ANY})(?:[\s:)-]+|(?<=\?))(?=\S)", re.IGNORECASE
 _BEHIND = re.compile(rf"[\s,;(\[-]+(?:{_ANY})[)\]]?$", re.IGNORECASE)
 # "Italian, Neapolitan Follower of Giotto"
 _AMID = re.compile(rf"^[^()]*?\s(?=(?:follower|circle|workshop|pupil|imitator) of )(?:{_ANY})\s", re.IGNORECASE)
+# "French School" is not the school of somebody called French.
+_PART_OF_NAME = re.compile(
+    r"(?:studio|atelier|school|[eé]cole|scuola|circle|style|manner) | (?:school|schule|circle|style|manner|pupil)",
+    re.IGNORECASE,
+)
 
 
 class Maker(NamedTuple):
@@ -45,9 +50,9 @@ def parse_maker(name: str, qualifier: str = "") -> Maker:
     name = " ".join(name.split())
     found = list(_WITHIN.finditer(qualifier))
     while match := _BEFORE.search(name) or _BEHIND.search(name) or _AMID.search(name):
-        if match.re is _BEHIND and re.fullmatch(" school", match[0], re.IGNORECASE):
-            break  # "French School" is not the school of somebody called French.
+        if _PART_OF_NAME.fullmatch(match[0]):
+            break
         found.append(match)
-        name = name[: match.start()] + name[match.end() :]
+        name = name[: match.start()] + name[match.end() :].removeprefix("the ")
     places = [int(str(match.lastgroup)[1:]) for match in found]
     return Maker(name or None, _NAMES[min(places)] if places else None)

@@ -103,7 +103,9 @@ def _readings(cell: str) -> Iterator[str]:
     yield cell
     if number := re.fullmatch(r"(\d+)[.,]0+", cell):
         yield number[1]
-    if "%" in cell and "://" not in cell:
+    if "://" in cell:
+        yield cell.partition("?")[0]
+    elif "%" in cell:
         yield unquote(cell)
     if not cell.isascii():
         # A file whose name is in an old code page is listed under the likeliest reading of its bytes.

@@ -71,7 +71,12 @@ def parse_table(data: bytes, name: str, is_known: Callable[[str], bool]) -> Tabl
     if not headers:
         raise ArtposeError(f"{name} is empty, or is not a table.")
     header, rows = max(headers, key=lambda found: found[0].merit)
-    return Table(name, _unique(header.cells), lambda: _body(rows(), header, name))
+    width = len(header.cells)
+    if not header.cells[-1]:
+        # Spreadsheets write separators for columns that were only ever formatted.
+        filled = (cells for _, cells in chain([(0, header.cells)], _body(rows(), header, width, name)))
+        width = max(max(place for place, cell in enumerate(cells, 1) if cell) for cells in filled)
+    return Table(name, _unique(header.cells[:width]), lambda: _body(rows(), header, width, name))
 
 
 def text_of(data: bytes, name: str) -> Callable[[], io.TextIOWrapper]:
@@ -153,8 +158,7 @@ def _unique(header: Iterable[str]) -> list[str]:
     return columns
 
 
-def _body(rows: Iterator[Row], header: _Header, name: str) -> Iterator[Row]:
-    width = len(header.cells)
+def _body(rows: Iterator[Row], header: _Header, width: int, name: str) -> Iterator[Row]:
     for line, cells in rows:
         if line <= header.line or not any(cells) or cells == header.cells:
             continue

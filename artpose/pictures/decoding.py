@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from artpose.errors import PictureError
 from artpose.pictures.content import IN_MEMORY, Content
-from artpose.pictures.jpeg import decode_plain, plain_jpeg
+from artpose.pictures.jpeg import decode_plain, plain_jpeg, whole_jpeg
 from artpose.pictures.kinds import HEAD, require_kind, shrink_factor
 
 LONGEST_SIDE = 2048
@@ -47,6 +47,8 @@ def _decode(data: bytes | Path, longest_side: int) -> Picture:
             rgb = decode_plain(jpeg, min(factor, 8))
             if rgb is not None and factor <= 8:
                 return Picture(rgb, jpeg.width, jpeg.height)
+        elif require_kind(head) == "jpeg":
+            data = whole_jpeg(data)
     else:
         with data.open("rb") as file:
             head = file.read(HEAD)

@@ -12,6 +12,7 @@ from artpose.pictures.content import Content
 
 # Larger ones go through libvips, which streams them.
 _MOST_PIXELS = 64_000_000
+_END = b"\xff\xd9"
 
 # libjpeg's warnings that mean pixels are missing. The others concern stray bytes and odd headers.
 _DAMAGE = {
@@ -35,7 +36,7 @@ def plain_jpeg(content: Content | bytes) -> PlainJpeg | None:
     if isinstance(content, Content) and content.full_size:
         return None
     data = content.data if isinstance(content, Content) else content
-    if not isinstance(data, bytes) or not data.startswith(b"\xff\xd8\xff") or not data.endswith(b"\xff\xd9"):
+    if not isinstance(data, bytes) or not data.startswith(b"\xff\xd8\xff") or not data.endswith(_END):
         return None
     try:
         height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
@@ -60,6 +61,21 @@ def decode_plain(jpeg: PlainJpeg, factor: int) -> NDArray[np.uint8] | None:
                 raise PictureError(cause, str(error)) from None
         return None
     return rgb
+
+
+def whole_jpeg(data: bytes) -> bytes:
+    """Raise where pixels are missing, which libvips would fill in; add the end marker where only that is."""
+    closed = data if data.endswith(_END) else data.rstrip(b"\0") + _END
+    try:
+        height, width, _, _ = simplejpeg.decode_jpeg_header(data)
+        sound = width * height <= _MOST_PIXELS and decode_plain(PlainJpeg(closed, width, height), 8) is not None
+    except (ValueError, KeyError):
+        return data
+    except PictureError:
+        if closed is data:
+            raise
+        raise PictureError("truncated", "the file ends before its last pixels") from None
+    return closed if sound else data
 
 
 def _has_exif_or_profile(data: bytes) -> bool:

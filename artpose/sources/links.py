@@ -59,7 +59,10 @@ def _fill(listing: Listing, data: bytes) -> None:
 def _links(listing: Listing, data: bytes) -> list[Link]:
     """The lines of a text that is mostly URLs, or else the cells of a table's column of them."""
     if not data.startswith((b"PK", b"\xd0\xcf")):
-        lines = [line.strip().strip('"<>') for line in text_of(data, listing.name)()]
+        try:
+            lines = [line.strip().strip('"<>') for line in text_of(data, listing.name)()]
+        except ArtposeError:
+            raise _no_source(listing) from None
         filled = [(number, line) for number, line in enumerate(lines, 1) if line and not line.startswith("#")]
         header = filled[0][1] if filled else ""
         is_table = not storage.is_remote(header) and re.search(r"[,;\t|{\[]", header) and suffix(listing.name) != "txt"

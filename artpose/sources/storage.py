@@ -97,7 +97,7 @@ def _in_store(address: str) -> _Ranges:
     store.invalidate_cache(path)
     size = int(store.size(path))
     return _Ranges(
-        lambda start, end: store.cat_file(path, start, min(end, size)) if start < size else b"", lambda: size
+        lambda start, end: store.cat_file(path, start=start, end=min(end, size)) if start < size else b"", lambda: size
     )
 
 

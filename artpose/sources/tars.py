@@ -3,7 +3,6 @@
 import bz2
 import lzma
 import posixpath
-import shutil
 import tarfile
 import tempfile
 import threading
@@ -13,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import SEEK_END
 from os import getpid
-from typing import BinaryIO, cast
+from typing import BinaryIO, Self, cast
 
 from indexed_gzip import IndexedGzipFile, NotCoveredError, ZranError
 
@@ -69,25 +68,27 @@ def fill(listing: Listing, file: BinaryIO) -> None:
 
 def _members(listing: Listing, archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
     """tarfile takes a damaged header for the archive's end; this reports the place and goes on behind it."""
-    plain = cast(BinaryIO, archive.fileobj)
-    archive.ignore_zeros = True
     end = 0
+
+    class Header(tarfile.TarInfo):
+        @classmethod
+        def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+            try:
+                return super().fromtarfile(tar)
+            except tarfile.HeaderError as error:
+                if tar.offset == end and type(error).__name__ == "InvalidHeaderError":
+                    listing.skip(
+                        f"{listing.name} at byte {end}", "a file's header is damaged here, so its name is lost"
+                    )
+                raise
+
+    archive.ignore_zeros, archive.tarinfo = True, Header
     try:
         while info := archive.next():
-            if info.offset > end:
-                _report_gap(listing, plain, end)
             end = archive.offset
             yield info
-        if plain.tell() > end + tarfile.RECORDSIZE + 2 * tarfile.BLOCKSIZE:
-            _report_gap(listing, plain, end)
     except (*_DAMAGE, OSError) as error:
         listing.skip(f"{listing.name} from byte {end}", f"the archive is cut short or damaged here ({error})")
-
-
-def _report_gap(listing: Listing, plain: BinaryIO, offset: int) -> None:
-    plain.seek(offset)
-    if plain.read(tarfile.BLOCKSIZE).strip(b"\0"):
-        listing.skip(f"{listing.name} at byte {offset}", "a file's header is damaged here, so its name is lost")
 
 
 def read(location: Location) -> Content:
@@ -130,5 +131,5 @@ def _seekable(address: str, magic: bytes, version: object) -> BinaryIO:
     # bzip2 and xz cannot be resumed in the middle.
     spool = tempfile.TemporaryFile(prefix="artpose-")  # noqa: SIM115 (closed when it leaves the cache)
     with file, (bz2.BZ2File if magic.startswith(_BZIP2) else lzma.LZMAFile)(file) as plain, suppress(*_DAMAGE):
-        shutil.copyfileobj(plain, spool)
+        spool.writelines(iter(plain.read1, b""))
     return spool

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
-from functools import cache
 from importlib.metadata import version
 from typing import TypeVar
 
@@ -141,10 +140,9 @@ def _retry_after(response: httpx.Response) -> float | None:
     return mktime_tz(moment) - time.time() if moment else None
 
 
-@cache
+_of_process: dict[int, Web] = {}
+
+
 def web() -> Web:
-    """This process's client."""
-    return Web()
-
-
-os.register_at_fork(after_in_child=web.cache_clear)
+    """This process's client. Threads that race to make it all end up with the same one."""
+    return _of_process.get(os.getpid()) or _of_process.setdefault(os.getpid(), Web())

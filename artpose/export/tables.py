@@ -1,0 +1,89 @@
+"""One wide table with a row for each figure, as CSV or Parquet."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from artpose.export.spreadsheets import as_text
+from artpose.export.works import Batch, Corpus
+from artpose.skeleton import ALL_JOINTS, ANGLES, SEGMENTS
+
+ARTWORK_FIELDS = {
+    "artwork_id": pa.int64(),
+    **dict.fromkeys(
+        ("collection", "file", "artist", "attribution", "title", "style", "genre", "date_text"), pa.string()
+    ),
+    **dict.fromkeys(("year", "year_from", "year_to", "width", "height"), pa.int32()),
+    "duplicate_of": pa.int64(),
+}
+
+_NOTES = {"figure_id": pa.int64(), "position": pa.int32(), "model": pa.string(), "corrected": pa.bool_()}
+_NUMBERS = [
+    "score", "x1", "y1", "x2", "y2",
+    *(f"{joint}_{axis}" for joint in ALL_JOINTS for axis in ("x", "y", "score")),
+    *(f"{angle}_angle" for angle in ANGLES),
+    *(f"{segment}_{side}" for segment in SEGMENTS for side in ("length", "width")),
+]  # fmt: skip
+
+
+def write_parquet(corpus: Corpus, path: Path) -> None:
+    schema = _schema(corpus)
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        for batch in corpus.batches(False):
+            writer.write_batch(pa.record_batch(list(_columns(corpus, batch, spreadsheet=False)), schema))
+
+
+def write_csv(corpus: Corpus, path: Path) -> None:
+    schema = pa.schema([field.with_name(as_text(field.name)) for field in _schema(corpus)])
+    with path.open("wb") as file, csv.CSVWriter(file, schema) as writer:
+        for batch in corpus.batches(False):
+            writer.write_batch(pa.record_batch(list(_columns(corpus, batch, spreadsheet=True)), schema))
+
+
+def _schema(corpus: Corpus) -> pa.Schema:
+    fields = {**_NOTES, **ARTWORK_FIELDS, **dict.fromkeys(_NUMBERS, pa.float32())}
+    for kind in corpus.label_kinds:
+        own = {kind: pa.string(), f"{kind}_probability": pa.float32(), f"{kind}_source": pa.string()}
+        prefix = "label." if own.keys() & fields.keys() else ""
+        fields |= {prefix + name: dtype for name, dtype in own.items()}
+    return pa.schema([*fields.items(), *((f"metadata.{column}", pa.string()) for column in corpus.catalogue_columns)])
+
+
+def _columns(corpus: Corpus, batch: Batch, spreadsheet: bool) -> Iterator[pa.Array]:
+    """In the order of `_schema`."""
+
+    def array(values: list[Any], dtype: pa.DataType) -> pa.Array:
+        if spreadsheet and dtype == pa.string():
+            safe = {value: as_text(value) for value in set(values)}
+            values = [safe[value] for value in values]
+        return pa.array(values, dtype)
+
+    artworks, figures = batch.artworks, batch.figures
+    owners = np.repeat(np.arange(len(artworks)), [artwork.figure_count for artwork in artworks])
+    for name, dtype in _NOTES.items():
+        yield array([getattr(notes, name) for notes in batch.notes], dtype)
+    for name, dtype in ARTWORK_FIELDS.items():
+        yield array([artwork.fields[name] for artwork in artworks], dtype).take(owners)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        blocks = [figures.scores, figures.boxes, figures.keypoints, figures.angles, figures.vitruvian_segments]
+    for block in blocks:
+        for column in np.ascontiguousarray(block.reshape(len(block), int(np.prod(block.shape[1:]))).T, np.float32):
+            yield pa.array(column, mask=~np.isfinite(column))
+
+    for kind in corpus.label_kinds:
+        found = [notes.labels.get(kind) for notes in batch.notes]
+        yield array([labels and "|".join(each.label for each in labels) for labels in found], pa.string())
+        yield array([labels and labels[0].probability for labels in found], pa.float32())
+        yield array([labels and labels[0].source for labels in found], pa.string())
+    for column in corpus.catalogue_columns:
+        yield array([_text(artwork.metadata.get(column)) for artwork in artworks], pa.string()).take(owners)
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
