@@ -109,13 +109,20 @@ def _csv(text: Callable[[], io.TextIOWrapper], separator: str, name: str) -> Cal
     return rows
 
 
-def _sheets(data: bytes, name: str) -> list[list[Row]]:
+def _sheets(data: bytes, name: str) -> Iterator[list[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    has_merges = b"opendocument" not in data[:100]
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = (book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names)
-        return [[(line, list(map(_cell_text, row))) for line, row in enumerate(rows, 1)] for rows in sheets]
+        for title in book.sheet_names:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=has_merges)
+            rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            # An artist's name that spans several rows is stored in the first only.
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
+            yield list(enumerate(rows, 1))
     except CalamineError as error:
         raise ArtposeError(f"{name} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
 

@@ -18,11 +18,11 @@ _ASPECT = 0.03
 """How far the logarithms of width over height may differ."""
 _LEAST_DETAIL = 1.5
 """Grey levels of fine detail without which a picture is blank or monochrome, and like too many others."""
-_DETAIL_LEFT = 0.3
-"""The share of the fine detail that may differ."""
-_WORST_CELL = 0.75
-_NOISE = 4
-_COLOUR = 5
+_DETAIL_LEFT = 0.45
+"""The share of the fine detail that may differ. Between different works, more than all of it does."""
+_NOISE, _WORST_CELL = 4, 1.4
+"""No cell may differ by more than these grey levels and this multiple of the detail: a figure added is another work."""
+_COLOUR = 7
 
 _BANDS, _BAND_BITS, _MOST_FLIPS, _NEIGHBOURS = 24, 24, 26, 3
 _AT_ONCE = 4096

@@ -117,7 +117,7 @@ def _open_with_pillow(data: bytes | Path, kind: str, longest_side: int) -> tuple
         head = file.read(1 << 20)
         file.seek(0)
         try:
-            opened = {"jp2": Jpeg2KImageFile, "bmp": BmpImageFile, "tiff": TiffImageFile}[kind](file)
+            opened = (Jpeg2KImageFile if kind == "jp2" else BmpImageFile if kind == "bmp" else TiffImageFile)(file)
             width, height = opened.size
             halvings = shrink_factor(width, height, longest_side).bit_length() - 1
             halvings = min(halvings, _wavelet_levels(file)) if kind == "jp2" else 0

@@ -8,7 +8,7 @@ import typer
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Bring in")
+@app.command(rich_help_panel="Analyse pictures")
 def catalogue(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or JSON Lines file.")],
     collection: Annotated[str | None, typer.Option(help="The collection it describes, if there are several.")] = None,

@@ -7,7 +7,7 @@ import typer
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Bring in")
+@app.command(rich_help_panel="Analyse pictures")
 def remove(
     name: Annotated[str | None, typer.Argument(metavar="COLLECTION", help="The collection's name.")] = None,
     collection: Annotated[str | None, typer.Option(hidden=True)] = None,

@@ -8,15 +8,16 @@ from artpose.catalogue.dates import parse_date
 
 RANGES = {
     (1889, 1889): [
-        "1889", "1889.0", "1889,0", " 1889 ", "?1889", "[1889]", "1889?", "exhibited 1889", "1889, cast 1961", "Made 1889",
-        "1889-06-18", "1889-06-18 00:00:00", "18/06/1889", "6/18/1889", "18.6.1889", "June 18, 1889", "18 June 1889",
-        "18-Jun-1889", "June 1889", "1889-06", "06/1889", "18890618", "18. Juni 1889", "June–July 1889", "AD 1889",
-        "dated A.H.1306/1889 CE", "1306 AH/1889", "Meiji 22 (1889)", "18–20 June 1889", "1889/6/18", "1889-06-18T10:00:00Z",
+        "1889", "1889.0", "1889,0", " 1889 ", "?1889", "[1889]", "1889?", "exhibited 1889", "1889, cast 1961",
+        "Made 1889", "1889-06-18", "1889-06-18 00:00:00", "18/06/1889", "6/18/1889", "18.6.1889", "June 18, 1889",
+        "18 June 1889", "18-Jun-1889", "June 1889", "1889-06", "06/1889", "18890618", "18. Juni 1889", "June–July 1889",
+        "AD 1889", "dated A.H.1306/1889 CE", "1306 AH/1889", "Meiji 22 (1889)", "18–20 June 1889", "1889/6/18",
+        "1889-06-18T10:00:00Z",
     ],
     (1503, 1506): [
-        "c. 1503–06", "c.1503-6", "ca. 1503—1506", "circa 1503 to 1506", "1503/06", "between 1503 and 1506", "1503 or 1506",
-        "um 1503/06", "c. 1503–c. 1506", "1503 - 1506", "1503–6, exhibited 1848", "1503-01-01/1506-12-31",
-        "October 1503 – May 1506",
+        "c. 1503–06", "c.1503-6", "ca. 1503—1506", "circa 1503 to 1506", "1503/06", "between 1503 and 1506",
+        "1503 or 1506", "um 1503/06", "c. 1503–c. 1506", "1503 - 1506", "1503–6, exhibited 1848",
+        "1503-01-01/1506-12-31", "October 1503 – May 1506",
     ],
     (1798, 1802): ["1798–1802", "1798–02", "1798–802"],
     (1495, 1505): ["c. 1500", "ca.1500", "about 1500", "vers 1500", "probably ca. 1500", "1500 c.", "1500~", "c1500"],
@@ -27,12 +28,14 @@ RANGES = {
     (1650, 1652): ["early 1650s"],
     (1460, 1466): ["early to mid-1460s"],
     (1400, 1499): [
-        "15th century", "15th-century", "15th c.", "15th cent.", "fifteenth century", "XV cent.", "15. Jh.", "XVe siècle",
-        "15th century (?)", "1400s", "15TH CENTURY", "sec. XV", "15 century", "15e eeuw", "siglo XV",
+        "15th century", "15th-century", "15th c.", "15th cent.", "fifteenth century", "XV cent.", "15. Jh.",
+        "XVe siècle", "15th century (?)", "1400s", "15TH CENTURY", "sec. XV", "15 century", "15e eeuw", "siglo XV",
     ],
     (1470, 1499): ["late 15th century", "end of the 15th century", "Ende 15. Jh.", "fin du XVe siècle", "late 1400s"],
     (1430, 1469): ["mid-15th century", "middle of the 15th century", "mid 15th c."],
-    (1470, 1529): ["late 15th–early 16th century", "late 15th or early 16th century", "late 15th century - early 16th century"],
+    (1470, 1529): [
+        "late 15th–early 16th century", "late 15th or early 16th century", "late 15th century - early 16th century",
+    ],
     (1325, 1349): ["2. V. 14. Jh.", "second quarter of the 14th century", "2nd quarter 14th century"],
     (1750, 1799): ["second half 18th century (before 1786)", "2. Hälfte 18. Jahrhundert"],
     (1700, 1899): ["18th–19th century", "XVIII-XIX cent.", "18th or 19th century", "18th/19th centuries"],

@@ -112,6 +112,16 @@ def test_typed_cells_of_json_and_workbooks(opened):
     assert (record.year, record.date_text) == (1925, "1925-03-04")
 
 
+def test_a_merged_cell_counts_in_each_of_its_rows(opened):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["file", "artist"], ["a.jpg", "Titian"], ["b.jpg"], ["c.jpg"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(file)
+    found = records(opened(file.getvalue()), ["a.jpg", "b.jpg", "c.jpg"])
+    assert [record.artist for record in found.values()] == ["Titian", "Titian", None]
+
+
 def test_columns_can_be_chosen(opened):
     data = "Liste\nInv;Maler;Titel;Category\nG 12/3;Tizian;Venus;Öl\n"
     with pytest.raises(ArtposeError, match=r"Its columns are: Inv, Maler, Titel, Category\. .* --column file=Inv\."):
@@ -153,7 +163,8 @@ FOLDER = [
     ("cell", "expected"),
     [
         *((cell, ["Rome/Dürer.JPG"]) for cell in (
-            "Rome/Dürer.JPG", "rome\\dürer.jpg", "./Rome/Dürer.JPG", "DÜRER.jpg", "Dürer", "Dürer.tif", "art/Rome/Dürer.JPG",
+            "Rome/Dürer.JPG", "rome\\dürer.jpg", "./Rome/Dürer.JPG", "DÜRER.jpg", "Dürer", "Dürer.tif",
+            "art/Rome/Dürer.JPG",
             unicodedata.normalize("NFD", "Dürer.JPG"), "D:\\Scans\\Dürer.JPG", "https://h/x/D%C3%BCrer.jpg",
             "https://h/x/D%C3%BCrer.jpg?width=600", "https://h/iiif/Dürer/full/600,/0/default.jpg",
         )),
