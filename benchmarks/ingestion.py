@@ -19,9 +19,7 @@ from pathlib import Path
 import psutil
 
 DATES = ["{}", "{}.0", "c.{}", "", "ca. {}–99"]
-COLUMNS = (
-    "artist,date,genre,pixelsx,pixelsy,size_bytes,source,style,title,artist_group,in_train,new_filename"
-).split(",")
+HEADER = "artist,date,genre,pixelsx,pixelsy,size_bytes,source,style,title,artist_group,in_train,new_filename"
 
 # Stands in for the workers, whose speed is another benchmark's subject.
 FINISH = """
@@ -42,7 +40,7 @@ def download(folder, works):
         (folder / "all_data_info.csv").open("w", encoding="utf-8", newline="") as file,
     ):
         table = csv.writer(file)
-        table.writerow(COLUMNS)
+        table.writerow(HEADER.split(","))
         for place, number in enumerate(chance.sample(range(works), works)):
             in_train = chance.random() < 0.77
             name = f"{'train' if in_train else 'test'}/{number}.jpg"
@@ -53,7 +51,9 @@ def download(folder, works):
             sizes = (f"{chance.randrange(400, 900_000)}.0" for _ in range(3))
             artist, title = f"Peintre Numéro {chance.randrange(2300)}", f"Portrait of a Lady, No. {number}"
             style = f"Style {chance.randrange(135)}"
-            table.writerow([artist, date, "portrait", *sizes, "wikiart", style, title, "train", in_train, f"{number}.jpg"])
+            table.writerow(
+                [artist, date, "portrait", *sizes, "wikiart", style, title, "train", in_train, f"{number}.jpg"]
+            )
 
     start = time.perf_counter()
     for path in folder.glob("*.zip"):

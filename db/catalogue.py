@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, text
 
 from artpose.catalogue.joining import Catalogue, Join
 from artpose.catalogue.records import Record, RecordReader
@@ -49,8 +49,10 @@ def apply(connection: Connection, collection_id: int, catalogue: Catalogue, repl
             )
 
     join = catalogue.join(files, sources)
-    records = ((files[picture], record) for picture, record in catalogue.records(join))
-    changed = _write(connection, collection_id, catalogue.reader.fields, records, overwrite=True)
+    changed = 0
+    if _is_new(connection, collection_id, catalogue.digest(join, files)) or replace:
+        records = ((files[picture], record) for picture, record in catalogue.records(join))
+        changed = _write(connection, collection_id, catalogue.reader.fields, records, overwrite=True)
     connection.execute(delete(catalogue_problems).where(catalogue_problems.c.collection_id == collection_id))
     with_rows(
         connection,
@@ -61,6 +63,14 @@ def apply(connection: Connection, collection_id: int, catalogue: Catalogue, repl
         catalogue=storable(catalogue.table.name),
     )
     return Applied(join.column, join.pictures, join.problems, changed)
+
+
+def _is_new(connection: Connection, collection_id: int, digest: str) -> bool:
+    remember = text("""
+        INSERT INTO store.catalogue_digests AS last VALUES (:collection, :digest)
+        ON CONFLICT (collection_id) DO UPDATE SET digest = :digest WHERE last.digest <> :digest
+    """)
+    return connection.execute(remember, {"collection": collection_id, "digest": digest}).rowcount > 0
 
 
 def describe(

@@ -1,7 +1,9 @@
 """Give each picture its row of a catalogue, and say where that cannot be done without guessing."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,10 +49,13 @@ class Catalogue:
             )
         self._lines: list[int] = []
         self._contents: list[int] = []
+        self._digest = hashlib.sha256(repr((version("artpose"), self.table.columns, self.reader.places)).encode())
         self._keys: dict[int, list[str | None]] = {place: [] for place in keys}
         for line, cells in self.table.rows():
             self._lines.append(line)
-            self._contents.append(hash(repr(cells)))
+            content = repr(cells).encode()
+            self._contents.append(hash(content))
+            self._digest.update(content)
             for place, values in self._keys.items():
                 values.append(text_of(cells[place]))
 
@@ -81,6 +86,13 @@ class Catalogue:
         for line, cells in self.table.rows():
             if (picture := join.pictures.get(line)) is not None:
                 yield picture, self.reader(cells)
+
+    def digest(self, join: Join, files: Sequence[str]) -> str:
+        """The same whenever the same records would go to the same files."""
+        digest = self._digest.copy()
+        for line in self._lines:
+            digest.update(f"{files[join.pictures[line]] if line in join.pictures else ''}\0".encode())
+        return digest.hexdigest()
 
     def _join_by(self, place: int, files: Sequence[str], matcher: Matcher) -> Join:
         cells, lines = self._keys[place], self._lines

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from artpose.errors import ArtposeError, SourceUnavailableError
 from artpose.pictures.kinds import SUFFIXES, kind_of
-from artpose.sources import folders, links, storage, tars, zips
+from artpose.sources import folders, storage, tars, zips
 from artpose.sources.entries import Listing
 from artpose.sources.names import ARCHIVE, TABLE_SUFFIXES, on_disk, reason_to_skip, stored, suffix
 
@@ -17,6 +17,8 @@ def list_source(source: str, leave_out: Path | None = None) -> list[Listing]:
     listing = Listing(name_of(address), address)
     with storage.reaching(address):
         if storage.is_web(address) and not ARCHIVE.search(listing.name):
+            from artpose.sources import links  # The web client takes a third of a second to load.
+
             links.fill_from_web(listing)
         elif _is_folder(address):
             return _list_folder(listing, leave_out)
@@ -86,4 +88,6 @@ def _list_file(listing: Listing) -> None:
         elif ARCHIVE.search(listing.name) or tars.is_tar(head):
             tars.fill(listing, file)
         else:
+            from artpose.sources import links
+
             links.fill_from_file(listing, file)

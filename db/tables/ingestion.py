@@ -25,3 +25,11 @@ catalogue_problems = Table(
     Column("name", Text, nullable=False),
     Column("detail", Text),
 )
+
+# A catalogue that is given again, for the same pictures, has nothing new to say.
+catalogue_digests = Table(
+    "catalogue_digests",
+    metadata,
+    reference("collections.collection_id", ondelete="CASCADE", primary_key=True),
+    Column("digest", Text, nullable=False),
+)

@@ -1,0 +1,81 @@
+"""Time and memory for reading a huge scan of each format, hash included.
+
+python benchmarks/scans.py [--side 31600] [FORMAT...]
+"""
+
+import argparse
+import multiprocessing
+import re
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyvips
+from PIL import Image
+
+from artpose import sources
+from artpose.sources.listing import list_source
+
+
+def jpeg_2000(**options):
+    """In grey, since Pillow writes it from memory."""
+    return lambda image, path: Image.fromarray(image[0].numpy()).save(path, "JPEG2000", irreversible=True, **options)
+
+
+def zipped(image, path):
+    image.jpegsave(f"{path}.jpg", Q=90)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(f"{path}.jpg", "scan.jpg")
+
+
+WRITERS = {
+    "jpeg": lambda image, path: image.jpegsave(path, Q=90, subsample_mode="on"),
+    "jpeg-in-zip": zipped,
+    "progressive-jpeg": lambda image, path: image.jpegsave(path, Q=75, interlace=True),
+    "png": lambda image, path: image.pngsave(path, compression=1),
+    "tiff": lambda image, path: image.tiffsave(path, bigtiff=True),
+    "tiled-tiff": lambda image, path: image.tiffsave(
+        path, tile=True, tile_width=512, tile_height=512, compression="jpeg"
+    ),
+    "pyramid-tiff": lambda image, path: image.tiffsave(path, tile=True, pyramid=True, compression="jpeg"),
+    "webp": lambda image, path: image.crop(0, 0, *[min(image.width, 16_000)] * 2).webpsave(path, effort=0),
+    "tiled-jp2": jpeg_2000(tile_size=(1024, 1024)),
+    "jp2": jpeg_2000(),
+}
+
+
+def write(name, side, path):
+    patches = pyvips.Image.new_from_array(np.random.default_rng(0).integers(0, 256, (100, 100, 3), np.uint8))
+    tile = patches.copy(interpretation="srgb").resize(40).copy_memory()
+    WRITERS[name](tile.replicate(side // 4000 + 1, side // 4000 + 1).crop(0, 0, side, side), path)
+
+
+def read(name, path):
+    start = time.perf_counter()
+    (entry,) = list_source(path)[0].entries.values()
+    picture = sources.load(entry.location, 700)
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+    print(
+        f"{name:<18}{picture.width * picture.height / 1e6:6.0f} megapixels,"
+        f" a file of {Path(path).stat().st_size / 2**20:5.0f} MB: {time.perf_counter() - start:5.1f} s, {peak:5.0f} MB",
+        flush=True,
+    )
+
+
+def apart(function, *arguments):
+    process = multiprocessing.get_context("spawn").Process(target=function, args=arguments)
+    process.start()
+    process.join()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formats", nargs="*", default=list(WRITERS), help=", ".join(WRITERS))
+    parser.add_argument("--side", type=int, default=31_600)
+    arguments = parser.parse_args()
+    for name in arguments.formats:
+        with tempfile.TemporaryDirectory() as folder:
+            apart(write, name, arguments.side, f"{folder}/scan")
+            apart(read, name, f"{folder}/scan")
