@@ -42,12 +42,14 @@ def _with_masks(figures: Figures, seen: Sightings, sizes: Floats) -> Figures:
     from artpose.masks.outline import class_maps
     from artpose.masks.ownership import settle
     from artpose.masks.splitting import split
+    from artpose.tensors import torch_threads
 
     assert seen.parts is not None, "Sightings with windows have parts"
-    classes, sideless = class_maps(seen.parts, seen.crops), seen.parts.shape[1] == len(SIDELESS)
-    masks, claims = split(classes, sideless, figures.windows, figures.boxes, figures.keypoints, sizes)
-    masks, entanglement = settle(masks, claims, figures.windows, seen.pictures)
-    segments, wholeness = measure_segments(masks, figures.windows, figures.keypoints, sizes)
+    with torch_threads(1):
+        classes, sideless = class_maps(seen.parts, seen.crops), seen.parts.shape[1] == len(SIDELESS)
+        masks, claims = split(classes, sideless, figures.windows, figures.boxes, figures.keypoints, sizes)
+        masks, entanglement = settle(masks, claims, figures.windows, seen.pictures)
+        segments, wholeness = measure_segments(masks, figures.windows, figures.keypoints, sizes)
     return replace(
         figures, masks=masks.cpu().numpy(), segments=segments, wholeness=wholeness, entanglement=entanglement
     )

@@ -1,4 +1,7 @@
-"""Arrays to tensors."""
+"""Arrays to tensors, and the threads that work on them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -9,3 +12,14 @@ from torch import Tensor
 def upload(array: ArrayLike, device: torch.device | str) -> Tensor:
     """The array on the device, without waiting for the GPU's earlier work, which other processes may hold up."""
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device, non_blocking=True)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Small steps want one thread: more would spin while they wait, on the cores that the nets need."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -16,6 +16,7 @@ from artpose.models.names import FIGURE_FILE, FINDER_FILE, WEIGHTS
 from artpose.models.nets import FigureNet
 from artpose.models.runners import runner
 from artpose.skeleton import COCO_JOINTS, Floats
+from artpose.tensors import torch_threads
 
 
 class DefaultModel:
@@ -30,6 +31,7 @@ class DefaultModel:
         self.embed = runner(AppearanceNet, None, runtime, gpu_chunk=32)
 
     @torch.inference_mode()
+    @torch_threads(1)
     def look(self, rgbs: Sequence[Rgb], boxes: Sequence[Floats] | None = None) -> Sightings:
         pixels = crops.on_device(rgbs, self.device)
         found = self.find(pixels) if boxes is None else [np.insert(given, 4, 1, axis=1) for given in boxes]

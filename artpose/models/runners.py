@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from artpose.models.interface import Runtime
+from artpose.tensors import torch_threads
 
 Runner: TypeAlias = Callable[[list[Tensor]], list[Tensor]]
 """Batches of (n, 3, h, w) float32, each of one shape and none empty -> the net's output for each batch.
@@ -25,7 +26,7 @@ def build(net: type[nn.Module], weights: Path | None) -> nn.Module:
 
 def runner(net: type[nn.Module], weights: Path | None, runtime: Runtime, gpu_chunk: int) -> Runner:
     if runtime.backend == "torch":
-        return PlainRunner(build(net, weights).to(runtime.device))
+        return PlainRunner(build(net, weights).to(runtime.device), runtime.threads)
     if runtime.device == "cuda":
         return CudaRunner(build(net, weights), gpu_chunk)
     from artpose.models.openvino_runner import OpenVinoRunner
@@ -37,12 +38,13 @@ def runner(net: type[nn.Module], weights: Path | None, runtime: Runtime, gpu_chu
 class PlainRunner:
     """Float32, one item at a time: what the faster runners are compared with."""
 
-    def __init__(self, net: nn.Module) -> None:
-        self._net = net
+    def __init__(self, net: nn.Module, threads: int) -> None:
+        self._net, self._threads = net, threads
 
     @torch.inference_mode()
     def __call__(self, batches: list[Tensor]) -> list[Tensor]:
-        return [torch.cat([self._net(item) for item in batch.split(1)]) for batch in batches]
+        with torch_threads(self._threads):
+            return [torch.cat([self._net(item) for item in batch.split(1)]) for batch in batches]
 
 
 class CudaRunner:

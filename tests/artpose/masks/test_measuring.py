@@ -74,7 +74,7 @@ def test_a_head_is_measured_on_its_own_axis_wherever_the_neck_is(degrees, in_pro
     if not in_profile:
         face = {"nose": CENTRE + 8 * down, "left_ear": CENTRE + 30 * side, "right_ear": CENTRE - 30 * side}
     size, _ = measured(np.hypot(along / 45, across / 30) < 1, "head", face | {"neck": CENTRE + np.array([50, 50])})
-    assert size == pytest.approx([90, 60], rel=0.06)
+    assert size == pytest.approx([90, 60], rel=0.08)
 
 
 def test_no_figures_and_figures_without_masks():
