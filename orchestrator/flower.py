@@ -72,7 +72,7 @@ def flower(
     ]
     # The environment keeps the login out of `ps`.
     environment = {"CELERY_BROKER_URL": broker_url} | ({"FLOWER_BASIC_AUTH": login} if login else {})
-    child = Child("celery", ["--app=worker.app", "flower", *options], environment, log)
+    child = Child("celery", ["--app=orchestrator.flower_app", "flower", *options], environment, log)
     try:
         child.ensure()
         yield Flower(host, port, child)

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from celery.signals import task_unknown
 from sqlalchemy import Connection
 
 from artpose.errors import ArtposeError
 from db import jobs
-from db.engine import storable
+from db.engine import connect, storable
 from worker.app import app
 from worker.presence import first_line, presence
+from worker.settings import WorkerSettings
 
 Work = Callable[[Connection, dict[str, Any]], dict[str, Any]]
 
@@ -52,3 +54,16 @@ def _perform(work: Work, job_id: int) -> str:
         )
         me.patiently(lambda connection: jobs.end(connection, job_id, me.id, None, reason))
         raise
+
+
+@task_unknown.connect
+def _refuse(name: str, message: Any, **_: object) -> None:
+    """Celery drops a task that it does not know, and the job would be sent again for ever."""
+    settings = WorkerSettings()
+    me = settings.worker_name
+    (job_id,) = message.payload[0]
+    engine = connect(settings.database_url)
+    with engine.begin() as connection:
+        jobs.claim(connection, job_id, me)
+        jobs.end(connection, job_id, me, None, f"The worker {me} does not know {name}. Restart it with this artpose.")
+    engine.dispose()

@@ -92,7 +92,7 @@ def test_two_hosts_share_a_run_and_one_is_cut_off(network, tmp_path, pictures, g
         ip("hub", "link set to-a master hub")
         b.terminate()
         b.wait(30)
-        wait_until(lambda: "Back at work" in a.output)
+        wait_until(lambda: a.output.count("succeeded") >= 6)  # The sixth batch is the one that it held.
         whole(cluster.artpose)
         (pictures / "more.png").write_bytes((pictures / "0001.png").read_bytes() + b"\0")
         urls.write_text(f"http://{HUB}:8000/more.png\n")

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from artpose.errors import ArtposeError
+from orchestrator.jobs import perform
 from tests.rig import toy
 from tests.rig.command import wait_until
 
@@ -79,3 +81,9 @@ def test_old_results_stay_until_another_model_is_through(artpose, pictures, gate
     gate.open()
     run.finish()
     assert artpose.sql(figures) == [(number, x1 + 1, toy.OTHER_MODEL, gender) for number, x1, _, gender in before]
+
+
+def test_a_job_that_the_worker_does_not_know_fails_instead_of_waiting(engine, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARTPOSE_HOME", str(tmp_path))
+    with pytest.raises(ArtposeError, match=r"does not know artpose\.from_the_future"):
+        perform(engine, "artpose.from_the_future", {})

@@ -38,6 +38,7 @@ def test_up_ingest_status_and_down(local_artpose, tmp_path):
     with httpx.Client(base_url=flower, trust_env=False) as client:
         wait_until(lambda: 'task="artpose.settle_results",type="task-succeeded"' in client.get("/metrics").text)
         assert len(client.get("/workers?json=1").json()["data"]) == 2
+        assert client.get("/workers", headers={"Host": "museum.example"}).status_code == 421
     assert artpose("down").stdout == "artpose is down.\n"
     assert not artpose.processes()
     assert artpose.home.parent.stat().st_mode & 0o777 == 0o700
@@ -60,8 +61,9 @@ def test_flower_needs_a_login_beyond_loopback(artpose):
     assert "needs a login" in artpose("flower", "--host", "0.0.0.0", check=False).stderr
     flower = artpose.start("flower", ARTPOSE_FLOWER_LOGIN="ann:secret")
     url = wait_until(lambda: re.search(r"Flower: (\S+)", flower.output))[1]
-    assert httpx.get(url, trust_env=False).status_code == 401
-    assert httpx.get(url, trust_env=False, auth=("ann", "secret")).status_code == 200
+    with httpx.Client(base_url=url, trust_env=False) as client:
+        assert [client.get(path).status_code for path in ("/", "/metrics", "/healthcheck")] == [401, 401, 200]
+        assert client.get("/metrics", auth=("ann", "secret")).status_code == 200
 
 
 def test_sql(artpose):
