@@ -10,7 +10,7 @@ from db.engine import storable
 REPLACEABLE = """
     f.model_id IN (SELECT model_id FROM store.models WHERE version <> '')
     AND NOT EXISTS (SELECT FROM store.labels l WHERE l.figure_id = f.figure_id AND l.source IN ('person', 'import'))
-    AND NOT EXISTS (SELECT FROM store.corrections c WHERE c.figure_id = f.figure_id)
+    AND NOT EXISTS (SELECT FROM store.corrections c WHERE c.figure_id = f.figure_id AND c.undone_at IS NULL)
 """
 """A condition on `store.figures f`: a model made the figure, and no person has worked on it."""
 

@@ -18,10 +18,16 @@ def _from(table: str, columns: tuple[str, ...]) -> str:
     return ", ".join(f"{table}.{column}" for column in columns)
 
 
+def _rescaled(column: str, *factors: str) -> str:
+    """An assignment that multiplies the values of an array by the factors, in turn."""
+    factor = f"(ARRAY[{', '.join(factors)}])[((place - 1) % {len(factors)} + 1)::int]"
+    return f"{column} = ARRAY(SELECT value * {factor} FROM unnest({column}) WITH ORDINALITY v (value, place))"
+
+
 _STAGED = """
     CREATE TEMP TABLE promoted ON COMMIT DROP AS
     SELECT s.image_id, a.artwork_id, r.model_id, s.width, s.height,
-           coalesce(i.width, s.width) AS old_width, coalesce(i.height, s.height) AS old_height
+           s.width::real / coalesce(i.width, s.width) AS across, s.height::real / coalesce(i.height, s.height) AS down
     FROM store.staged_images s JOIN store.runs r USING (run_id)
     JOIN store.images i USING (image_id) JOIN store.artworks a USING (image_id)
     WHERE s.run_id = :run_id AND i.sha256 IS NOT NULL
@@ -56,6 +62,13 @@ _SWAP = f"""
     DELETE FROM store.figures f USING promoted p
     WHERE f.artwork_id = p.artwork_id AND {REPLACEABLE}
     AND NOT EXISTS (SELECT FROM heirs h WHERE h.figure_id = f.figure_id);
+
+    UPDATE store.figures f SET {_rescaled("box", "across", "down")}, {_rescaled("segments", "down")},
+        {_rescaled("keypoints", "across", "down", "1")}
+    FROM promoted p WHERE f.artwork_id = p.artwork_id AND (across, down) <> (1, 1);
+
+    UPDATE store.appearances a SET {_rescaled("mask_window", "across", "down")}
+    FROM store.figures f JOIN promoted USING (artwork_id) WHERE a.figure_id = f.figure_id AND (across, down) <> (1, 1);
 
     UPDATE store.figures f SET position = kept.position FROM (
         SELECT figure_id, row_number() OVER (PARTITION BY artwork_id ORDER BY position) - 1
@@ -101,9 +114,8 @@ def _matches(connection: Connection) -> dict[str, list[int]]:
     matches: dict[str, list[int]] = {"images": [], "positions": [], "figures": []}
     for row in connection.execute(text(_BOXES).execution_options(yield_per=2000)):
         # New bytes may be a larger scan of the same picture.
-        old = np.array(row.old_boxes) / ([row.old_width, row.old_height] * 2)
-        new = np.array(row.new_boxes) / ([row.width, row.height] * 2)
-        for old_place, position in successors(old, new):
+        old = np.array(row.old_boxes) * ([row.across, row.down] * 2)
+        for old_place, position in successors(old, np.array(row.new_boxes)):
             matches["images"].append(row.image_id)
             matches["positions"].append(position)
             matches["figures"].append(row.ids[old_place])

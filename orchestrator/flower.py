@@ -1,15 +1,17 @@
 """Flower, Celery's dashboard. Left to itself it would listen on every interface with no login."""
 
 import ipaddress
+import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from artpose.errors import ArtposeError
 from orchestrator.child import Child
+from orchestrator.servers.locks import is_held, locked
+from orchestrator.settings import Settings
 
 _PORT = 5555
 
@@ -54,8 +56,10 @@ def _free_port(host: str, port: int | None) -> int:
 
 @contextmanager
 def flower(
-    broker_url: str, login: str | None, log: Path | None, host: str = "127.0.0.1", port: int | None = None
+    broker_url: str, settings: Settings, host: str = "127.0.0.1", port: int | None = None, *, at_home: bool = True
 ) -> Iterator[Flower]:
+    """Run Flower. `at_home` keeps its log in the home, and its address for `flower_url`."""
+    login = settings.flower_login
     if login is not None and ("," in login or not all(login.partition(":"))):
         raise ArtposeError("ARTPOSE_FLOWER_LOGIN must look like user:password, with no comma in either.")
     if login is None and not is_loopback(host):
@@ -72,9 +76,23 @@ def flower(
     ]
     # The environment keeps the login out of `ps`.
     environment = {"CELERY_BROKER_URL": broker_url} | ({"FLOWER_BASIC_AUTH": login} if login else {})
-    child = Child("celery", ["--app=orchestrator.flower_app", "flower", *options], environment, log)
-    try:
-        child.ensure()
-        yield Flower(host, port, child)
-    finally:
-        child.stop()
+    log = settings.folder("logs") / "flower.log" if at_home else None
+    dashboard = Flower(
+        host, port, Child("celery", ["--app=orchestrator.flower_app", "flower", *options], environment, log)
+    )
+    with ExitStack() as stack:
+        stack.callback(dashboard.child.stop)
+        dashboard.child.ensure()
+        if at_home:
+            note = settings.folder("run") / f"{os.getpid()}.flower"
+            note.write_text(dashboard.url)
+            stack.callback(note.unlink)
+            stack.enter_context(locked(note))
+        yield dashboard
+
+
+def flower_url(settings: Settings) -> str | None:
+    """The address of a Flower that a command runs in this home."""
+    with suppress(FileNotFoundError):
+        return next((note.read_text() for note in (settings.home / "run").glob("*.flower") if is_held(note)), None)
+    return None

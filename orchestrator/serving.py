@@ -88,9 +88,7 @@ def stay_up(queues: Collection[str], models: str, flower_at: tuple[str, int | No
     with ExitStack() as stack:
         stack.enter_context(daemon.sole(settings))
         engine, url = stack.enter_context(session.database()), stack.enter_context(session.broker())
-        dashboard = flower_at and stack.enter_context(
-            flower(url, settings.flower_login, logs / "flower.log", *flower_at)
-        )
+        dashboard = flower_at and stack.enter_context(flower(url, settings, *flower_at))
         hired = stack.enter_context(crew(engine, url, logs))
         _hire(engine, hired, queues, models, None)
         if dashboard:

@@ -84,9 +84,7 @@ def watch(engine: Engine, run: Run, *, with_flower: bool) -> None:
         url = stack.enter_context(session.broker())
         if with_flower:
             up = daemon.find(settings)
-            address = (up and up.flower) or stack.enter_context(
-                flower(url, settings.flower_login, logs / "flower.log")
-            ).url
+            address = (up and up.flower) or stack.enter_context(flower(url, settings)).url
             print(f"Flower: {address}", flush=True)
         hired = stack.enter_context(crew(engine, url, logs))
         progress = stack.enter_context(Progress(*columns, console=console, disable=not console.is_terminal))

@@ -4,12 +4,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db import duplicates, promotion
+from db import corrections, duplicates, promotion
 from worker.jobs import corpus_job
 
 
 @corpus_job("artpose.settle_results")
 def settle_results(connection: Connection, parameters: dict[str, Any]) -> dict[str, Any]:
     replaced = promotion.promote(connection, parameters["run_id"])
+    if replaced:
+        corrections.reapply(connection, parameters["run_id"])
     duplicates.mark(connection)
     return {"replaced": replaced}

@@ -97,7 +97,7 @@ def flower_alone(host: Host = "127.0.0.1", port: Port = None) -> None:
     from orchestrator.flower import flower
     from orchestrator.settings import Settings
 
-    with session.broker() as url, flower(url, Settings().flower_login, None, host, port) as dashboard:
+    with session.broker() as url, flower(url, Settings(), host, port, at_home=False) as dashboard:
         dashboard.wait()
         print(f"Flower: {dashboard.url}", flush=True)
         while True:

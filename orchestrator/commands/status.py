@@ -13,7 +13,8 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     import json
 
     import db.status
-    from orchestrator import daemon, session, summaries
+    from orchestrator import session, summaries
+    from orchestrator.flower import flower_url
     from orchestrator.settings import Settings
 
     with (
@@ -21,8 +22,7 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
         engine.connect().execution_options(isolation_level="REPEATABLE READ") as snapshot,
     ):
         found = db.status.status(snapshot)
-    up = daemon.find(Settings())
-    flower = up.flower if up else None
+    flower = flower_url(Settings())
     print(
         json.dumps(summaries.as_json(found, flower), indent=2)
         if as_json

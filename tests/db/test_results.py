@@ -134,10 +134,12 @@ def test_ids_pass_to_the_matching_figures_and_peoples_work_is_kept(store):
 
 
 def test_a_larger_scan_keeps_the_figures_ids(store):
-    store.through(seen(50), seen())
+    store.through(seen(50, 80), seen())
+    store.sql("INSERT INTO store.labels VALUES (2, 'character', 'Mary', 'person')")
     (store.folder / "0000.png").write_bytes(toy.picture(7) + b"\0")
     store.through(seen(50, width=400), None)
-    assert store.sql("SELECT figure_id, x1, width FROM figures JOIN artworks USING (artwork_id)") == [(1, 200, 400)]
+    assert store.sql("SELECT figure_id, x1 FROM figures ORDER BY 1") == [(1, 200), (2, 320)]
+    assert store.sql("SELECT x, y, score FROM keypoints WHERE figure_id = 2 AND joint = 'neck'") == [(20, 24, 0.75)]
 
 
 def test_new_bytes_that_fail_take_the_old_figures_with_them(store):
