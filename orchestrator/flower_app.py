@@ -1,6 +1,7 @@
-"""The Celery app as Flower imports it, with two checks that Flower has no options for."""
+"""The Celery app as Flower imports it, with what Flower has no options for."""
 
 from flower.views import BaseHandler
+from flower.views.broker import BrokerView
 from flower.views.monitor import Healthcheck
 from tornado.web import HTTPError
 
@@ -20,4 +21,11 @@ def _guard(handler: BaseHandler) -> None:
         raise HTTPError(421, "Open Flower by its loopback address.")
 
 
-BaseHandler.prepare = _guard
+async def _prepare(handler: BaseHandler) -> None:
+    _guard(handler)
+    # Flower asks for the workers' queues when it starts, which is before they do.
+    if isinstance(handler, BrokerView):
+        await handler.application.update_workers()
+
+
+BaseHandler.prepare = _prepare

@@ -38,6 +38,7 @@ def test_up_ingest_status_and_down(local_artpose, tmp_path):
     with httpx.Client(base_url=flower, trust_env=False) as client:
         wait_until(lambda: 'task="artpose.settle_results",type="task-succeeded"' in client.get("/metrics").text)
         assert len(client.get("/workers?json=1").json()["data"]) == 2
+        wait_until(lambda: "images.tests.rig.toy" in client.get("/broker").text)
         assert client.get("/workers", headers={"Host": "museum.example"}).status_code == 421
     assert artpose("down").stdout == "artpose is down.\n"
     assert not artpose.processes()
