@@ -8,9 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-import psutil
-
-from orchestrator.processes import wait_for_end
+from orchestrator.processes import adopt_orphans
 
 
 class Child:
@@ -33,6 +31,7 @@ class Child:
         if self._process:
             self.deaths += 1
             self.stop()
+        adopt_orphans()
         with self.log.open("ab") if self.log else nullcontext(sys.stderr) as output:
             self._process = subprocess.Popen(
                 self._command,
@@ -47,12 +46,10 @@ class Child:
         """End it and its children now. They hold nothing that Postgres lacks."""
         if (process := self._process) is None:
             return
-        children = []
-        with suppress(psutil.Error):
-            children = psutil.Process(process.pid).children(recursive=True) if self.is_running else []
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
-        for child in children:
-            wait_for_end(child.pid)
+        with suppress(ChildProcessError):
+            while True:
+                os.waitpid(-process.pid, 0)
         self._process = None

@@ -1,8 +1,12 @@
-"""Whether a process lives. A zombie does not: where nobody reaps orphans, as in containers, it stays for ever."""
+"""Processes' ends. Where nobody reaps orphans, as in containers, a dead one stays for ever as a zombie."""
 
+import ctypes
+import sys
 import time
 
 import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def is_running(pid: int) -> bool:
@@ -17,3 +21,9 @@ def is_running(pid: int) -> bool:
 def wait_for_end(pid: int) -> None:
     while is_running(pid):
         time.sleep(0.005)
+
+
+def adopt_orphans() -> None:
+    """Become the parent of grandchildren whose own has died, so as to be able to wait for them."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
