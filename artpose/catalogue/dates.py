@@ -39,7 +39,8 @@ _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"[‐-―−]", "-"),
-        (r"^(\d{1,4})[.,]0+$", r"\1"),
+        (r"(?<![\d.,])([12])[.,' ](\d{3})(?!\d)", r"\1\2"),
+        (r"^(-?\d{1,4})[.,]0+$", r"\1"),
         (r"^(\d{4})[-/.]\d\d?[-/.]\d\d?(?:[t ]\d\d?:.*)?$|^([12]\d{3})[01]\d[0-3]\d$", r"\1\2"),
         (r"\b(\d{4})-\d\d-\d\d\b", r"\1"),
         (r"\b(?:\d\d?[-/.] ?){1,2}(\d{4})\b(?! ?b\.? ?c)(?: \d\d?:.*)?", r"\1"),
@@ -86,6 +87,8 @@ def parse_date(text: str) -> Dating | None:
     """The first date in a text ("1914, cast 1961" is 1914), or None where it names none."""
     text = unicodedata.normalize("NFKD", text[:200].casefold()).strip()
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    if re.fullmatch(r"-?\d(\.\d+)?e\+?0?\d", text):
+        text = f"{float(text):.0f}"
     if re.search(rf"{_CENTURY}|\b{_ROMAN}(?:e|eme)? [cs]\.", text):
         text = re.sub(rf"(?<!\d\. )\b({_ROMAN})(?:e|eme|th)?\b(?!\. ?chr)", lambda match: f"{_roman(match[1])}th", text)
     for pattern, replacement in _SPELLINGS:

@@ -103,6 +103,8 @@ def _readings(cell: str) -> Iterator[str]:
     yield cell
     if number := re.fullmatch(r"(\d+)[.,]0+", cell):
         yield number[1]
+    if re.fullmatch(r"\d{1,3}([,\s]\d{3})+", cell):
+        yield re.sub(r"\D", "", cell)
     if "://" in cell:
         yield cell.partition("?")[0]
     elif "%" in cell:

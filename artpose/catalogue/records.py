@@ -68,7 +68,13 @@ def text_of(cell: Any) -> str | None:
         if isinstance(cell, dict):
             return text_of(cell.get("name") or cell.get("label") or cell.get("title"))
         return None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return None if cell in _NOTHING else cell if cell.isascii() else unicodedata.normalize("NFC", cell)
+    return (
+        None
+        if cell in _NOTHING
+        else cell
+        if cell.isascii()
+        else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+    )
 
 
 @lru_cache(maxsize=1 << 16)

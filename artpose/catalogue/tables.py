@@ -2,10 +2,13 @@
 
 import csv
 import datetime
+import gzip
 import io
 import json
 import re
 import unicodedata
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -18,6 +21,7 @@ from artpose.errors import ArtposeError
 Row = tuple[int, list[Any]]
 """The number of a row's line in the file, and its cells: trimmed text, or from JSON any value. "" is empty."""
 
+_LONGEST = 2 << 30
 _LINES_ABOVE_HEADER = 30
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
@@ -50,7 +54,8 @@ def plain_name(column: str) -> str:
 def read_table(path: Path, is_known: Callable[[str], bool]) -> Table:
     """`is_known` says of a `plain_name` whether the header might hold it, which tells the header from a title."""
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size or _LONGEST, _LONGEST) + 1)
     except OSError as error:
         raise ArtposeError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     return parse_table(data, path.name, is_known)
@@ -58,6 +63,7 @@ def read_table(path: Path, is_known: Callable[[str], bool]) -> Table:
 
 def parse_table(data: bytes, name: str, is_known: Callable[[str], bool]) -> Table:
     """Of a workbook's sheets and a text's possible separators, this takes the one with the most telling header."""
+    data = _unpacked(data, name)
     readings: list[Callable[[], Iterator[Row]]]
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         readings = [sheet.__iter__ for sheet in _sheets(data, name)]
@@ -77,6 +83,24 @@ def parse_table(data: bytes, name: str, is_known: Callable[[str], bool]) -> Tabl
         filled = (cells for _, cells in chain([(0, header.cells)], _body(rows(), header, width, name)))
         width = max(max(place for place, cell in enumerate(cells, 1) if cell) for cells in filled)
     return Table(name, _unique(header.cells[:width]), lambda: _body(rows(), header, width, name))
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    """Tables are often published as x.csv.zip or x.csv.gz."""
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_LONGEST + 1)
+        elif name.lower().endswith(".zip"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            members = [member for member in archive.namelist() if not re.search(r"/$|(^|/)\.", member)]
+            if len(members) != 1:
+                raise ArtposeError(f"{name} holds {len(members)} files. Unpack it, and name the table.")
+            data = archive.open(members[0]).read(_LONGEST + 1)
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        raise ArtposeError(f"{name} cannot be unpacked ({error}). Fetch it again.") from None
+    if len(data) > _LONGEST:
+        raise ArtposeError(f"{name} is longer than {_LONGEST >> 30} GiB. Split it, and load the parts in turn.")
+    return data
 
 
 def text_of(data: bytes, name: str) -> Callable[[], io.TextIOWrapper]:

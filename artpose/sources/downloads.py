@@ -37,7 +37,8 @@ def read(location: Location) -> Content:
             else _from_url(location.member)
         )
     except WebError as error:
-        if error.outage and location.kind == "host" and (error.cause == "busy" or not web().answers(location.address)):
+        turned_away = error.cause in ("busy", "HTTP 429")
+        if error.outage and location.kind == "host" and (turned_away or not web().answers(location.address)):
             raise SourceUnavailableError(f"{location.address} cannot be read just now: {error.detail}.") from None
         raise PictureError(error.cause, error.detail) from None
 

@@ -30,7 +30,7 @@ def kind_of(document: object) -> str | None:
     kind = _type(document)
     if kind in ("manifest", "collection"):
         return kind
-    if "sequences" in document:
+    if "sequences" in document or any(_nodes(canvas.get("items")) for canvas in _nodes(document.get("items"))[:1]):
         return "manifest"
     return "image" if "width" in document and "iiif" in str(document).lower() else None
 

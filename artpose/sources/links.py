@@ -73,6 +73,8 @@ def _links(listing: Listing, data: bytes) -> list[Link]:
         table = parse_table(data, listing.name, KNOWN.__contains__)
         rows = list(table.rows())
     except ArtposeError:
+        if suffix(listing.name) == "json":
+            _require_json(listing, data)
         if suffix(listing.name) in TABLE_SUFFIXES:
             raise
         raise _no_source(listing) from None
@@ -204,6 +206,13 @@ def _fetch(url: str) -> Any:
 def _json(data: bytes) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(data)
+
+
+def _require_json(listing: Listing, data: bytes) -> None:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise ArtposeError(f"{listing.name} is not valid JSON ({error}). Correct it, or fetch it again.") from None
 
 
 def _is_picture(url: str) -> bool:

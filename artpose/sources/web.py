@@ -110,9 +110,9 @@ class Web:
     def answers(self, origin: str) -> bool:
         """Whether a host is up and not turning us away, whatever it has to say about its front page."""
         host = self._host(origin)
-        with host.turns, suppress(httpx.HTTPError, httpx.InvalidURL):
-            if time.monotonic() >= max(host.quiet_until, host.down_until):
-                return self._client.head(origin, follow_redirects=False).status_code not in _BUSY
+        with host.turns, suppress(httpx.HTTPError, httpx.InvalidURL, WebError):
+            self._wait_for(host, origin)
+            return self._client.head(origin, follow_redirects=False).status_code not in _BUSY
         return False
 
     def _host(self, url: str) -> _Host:

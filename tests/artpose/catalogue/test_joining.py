@@ -1,5 +1,6 @@
 import csv
 import datetime
+import gzip
 import io
 import json
 import unicodedata
@@ -13,6 +14,7 @@ from artpose.catalogue.joining import AMBIGUOUS, NO_PICTURE, NO_ROW, Catalogue
 from artpose.catalogue.matching import Matcher
 from artpose.errors import ArtposeError
 from artpose.sources.names import readable
+from tests.archives import make_zip
 
 HEADER = ["File name", "Artist", "Title", "Date", "Room"]
 ROWS = [
@@ -73,6 +75,7 @@ SAVED = {
     "trailing separators": as_csv([[*row, "", ""] for row in (HEADER, *ROWS)]),
     "padded": as_csv([[f" {cell} " for cell in row] for row in (HEADER, *ROWS)]),
     "workbook": as_workbook([["Read me"]], [["Paintings"], [], HEADER, [*ROWS[0][:4], 12], [*ROWS[1][:3], 1889]]),
+    "gzip": gzip.compress(as_csv()),
     "lines": "\n\n".join(map(json.dumps, OBJECTS)).encode(),
     "list": json.dumps(OBJECTS, indent=1).encode(),
 }
@@ -110,6 +113,11 @@ def test_typed_cells_of_json_and_workbooks(opened):
     assert (record.year, record.artist, record.title, record.metadata["tags"]) == (1889, "Titian", None, {"a": [1]})
     record = records(opened(as_workbook([["id", "date"], [7.0, datetime.datetime(1925, 3, 4)]])), ["7.jpg"])["7.jpg"]
     assert (record.year, record.date_text) == (1925, "1925-03-04")
+
+
+def test_a_zipped_table(tmp_path):
+    path = make_zip(tmp_path / "all.csv.zip", {"all.csv": as_csv(), "__MACOSX/._all.csv": b""})
+    assert list(records(Catalogue(path), FILES)) == FILES
 
 
 def test_a_merged_cell_counts_in_each_of_its_rows(opened):
@@ -174,6 +182,7 @@ FOLDER = [
         ("/home/me/Paris/1.jpg", ["Paris/1.jpg"]),
         ("2.JPG", ["2.jpg"]),
         ("42", ["Paris/0042.png"]),
+        ("0,042", ["Paris/0042.png"]),
         ("42.0", ["Paris/0042.png"]),
         ("1975.1.78", ["1975.1.78.jpg"]),
         ("t0508", ["T0508.jpg"]),

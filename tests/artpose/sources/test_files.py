@@ -265,6 +265,7 @@ def test_archives_in_a_folder_are_sources_and_those_in_archives_are_not(tmp_path
         ("cut.zip", b"PK\3\4 and no more", "cut short"),
         ("x.tar.gz", b"\x1f\x8b nothing", "not a tar"),
         ("x.7z", bytes(range(256)) * 9, "is not a picture, a zip"),
+        ("manifest.json", b'{\n"type": "Manifest",\n}', "not valid JSON.*line 3"),
         ("works.csv", b"file,artist\na.jpg,Titian\n", "--catalogue"),
     ],
 )

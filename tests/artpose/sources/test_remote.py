@@ -111,11 +111,13 @@ def test_a_host_gets_two_requests_at_a_time(site, list_of):
 
 
 def test_a_dead_link_fails_but_a_large_host_that_goes_down_is_waited_for(site, list_of):
-    site.pages = {"/0.jpg": lambda _: (503, {}, b"")}
+    site.pages = {"/0.jpg": lambda _: (503, {"Retry-After": "0"}, b""), "/2.jpg": lambda _: (429, {}, b"")}
     urls = [f"{site.url}/{number}.jpg" for number in range(links.MANY)]
     few, many = list_of(urls[1]), list_of(*urls)
     with pytest.raises(PictureError, match="HTTP 503"):
         read(many.entries[urls[0]].location)
+    with pytest.raises(SourceUnavailableError, match="Too Many"):
+        read(many.entries[urls[2]].location)
     site.stop()
     assert contents(few) == {urls[1]: "unreachable"}
     with pytest.raises(SourceUnavailableError):
