@@ -5,6 +5,7 @@ python benchmarks/ingestion.py [--works 103250 1000000]
 
 import argparse
 import csv
+import itertools
 import os
 import random
 import subprocess
@@ -75,12 +76,13 @@ def artpose(home, *arguments):
     """The command's output, seconds, and the peak megabytes of itself and of Postgres."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("ARTPOSE_")}
     command = [sys.executable, "-m", "orchestrator", *map(str, arguments)]
-    start, server = time.perf_counter(), 0
+    start, server, ticks = time.perf_counter(), 0, itertools.count()
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(command, env=environment | {"ARTPOSE_HOME": str(home)}, stdout=output)
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            server = max(server, server_memory(home))
-            time.sleep(0.2)
+            if next(ticks) % 20 == 0:
+                server = max(server, server_memory(home))
+            time.sleep(0.05)
         seconds, process.returncode = time.perf_counter() - start, ended[1]
         assert process.returncode == 0
         output.seek(0)
@@ -100,10 +102,9 @@ def measure(works):
         artpose(home, "sql", "--write", FINISH)
         second = artpose(home, "run", *source, "--no-flower")
         assert artpose(home, "sql", "--csv", "SELECT count(*) FROM store.runs")[0].split() == ["count", "1"]
-        removal = artpose(home, "remove", folder.name)
 
     print(f"{works:,} works. Only reading the zips' lists and the CSV takes {floor:.1f} s.")
-    for name, (_, seconds, own, server) in {"ingest": first, "run again": second, "remove": removal}.items():
+    for name, (_, seconds, own, server) in {"ingest": first, "run again": second}.items():
         print(
             f"  {name:<10}{seconds:6.1f} s, {seconds / floor:4.1f} times that, {seconds / works * 1e6:4.0f} µs a work;"
             f" {own:5.0f} MB, and {server:4.0f} MB in Postgres",
@@ -114,5 +115,5 @@ def measure(works):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--works", type=int, nargs="+", default=[103_250, 1_000_000])
-    for count in parser.parse_args().works:
-        measure(count)
+    for works in parser.parse_args().works:
+        measure(works)

@@ -40,13 +40,17 @@ WRITERS = {
         path, tile=True, tile_width=512, tile_height=512, compression="jpeg"
     ),
     "pyramid-tiff": lambda image, path: image.tiffsave(path, tile=True, pyramid=True, compression="jpeg"),
-    "webp": lambda image, path: image.crop(0, 0, *[min(image.width, 16_000)] * 2).webpsave(path, effort=0),
+    "webp": lambda image, path: image.webpsave(path, effort=0),
     "tiled-jp2": jpeg_2000(tile_size=(1024, 1024)),
     "jp2": jpeg_2000(),
 }
 
+# Their encoders give up on more.
+LONGEST_SIDES = {"webp": 10_000, "jp2": 20_000}
+
 
 def write(name, side, path):
+    side = min(side, LONGEST_SIDES.get(name, side))
     patches = pyvips.Image.new_from_array(np.random.default_rng(0).integers(0, 256, (100, 100, 3), np.uint8))
     tile = patches.copy(interpretation="srgb").resize(40).copy_memory()
     WRITERS[name](tile.replicate(side // 4000 + 1, side // 4000 + 1).crop(0, 0, side, side), path)
