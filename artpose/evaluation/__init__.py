@@ -1,0 +1,1 @@
+"""How well found figures agree with labelled ones. docs/evaluation.md defines the measures."""
