@@ -1,0 +1,1 @@
+"""Poses and labels that were made elsewhere."""
