@@ -1,4 +1,5 @@
 """What a corpus worker imports: every module with a corpus job."""
 
+import worker.analyses
 import worker.characters
 import worker.endings  # noqa: F401

@@ -1,0 +1,1 @@
+"""Loading a corpus, storing its analysis, and reading that back."""
