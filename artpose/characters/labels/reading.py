@@ -9,7 +9,7 @@ from pathlib import Path
 from artpose.catalogue.matching import Matcher
 from artpose.catalogue.tables import plain_name, read_table
 from artpose.characters.labels import rows, via
-from artpose.characters.labels.examples import Box, Example, Labelled, folded
+from artpose.characters.labels.examples import Box, Example, Labelled
 from artpose.characters.labels.regions import Region, field_text
 from artpose.errors import ArtposeError
 from artpose.formats import coco
@@ -18,6 +18,7 @@ from artpose.sources.names import readable
 
 _LABEL_FIELDS = ("label", "character", "class", "name", "who", "category")
 _PART_FIELDS = ("region", "part", "type")
+_FACES = ("face", "head")
 
 
 def read_labels(path: Path, field: str | None = None, pictures: Path | None = None) -> Labelled:
@@ -27,7 +28,7 @@ def read_labels(path: Path, field: str | None = None, pictures: Path | None = No
         raise ArtposeError(f"{path} has no boxes. Give rows of file, label, x1, y1, x2, y2.")
     field = _label_field(path, regions, field)
     folder = pictures or path.parent
-    finder, examples, notes = _PictureFinder(folder), {}, []
+    finder, examples, notes = _PictureFinder(folder), [], []
     for region in regions:
         label, place = region.fields.get(field), finder.find(region.file)
         if not min(region.box[2] - region.box[0], region.box[3] - region.box[1]) > 1:
@@ -35,12 +36,14 @@ def read_labels(path: Path, field: str | None = None, pictures: Path | None = No
         elif not label or isinstance(place, str):
             notes.append(f"{path.name}, {region.where}: {place if label else f'there is no {field}'}")
         else:
-            examples[place, region.box, folded(label)] = Example(region.file, place, label, region.box, region.face)
+            examples.append(Example(region.file, place, label, region.box, region.face))
     if not examples:
         raise ArtposeError(
             f"No box can be used, as in {notes[0]}. Boxes are in pixels, and --pictures names the pictures' folder."
         )
-    return Labelled(list(examples.values()), tuple(notes)).unified()
+    # A row that stands twice counts once.
+    unique = {(each.place, each.box, each.label): each for each in Labelled(examples).unified().examples}
+    return Labelled(list(unique.values()), tuple(notes))
 
 
 def _regions(path: Path) -> list[Region]:
@@ -68,22 +71,23 @@ def _holds(outer: Box, inner: Box) -> bool:
     return all(outer[axis] <= (inner[axis] + inner[axis + 2]) / 2 <= outer[axis + 2] for axis in (0, 1))
 
 
+def _is_face(region: Region) -> bool:
+    return any(plain_name(name) in _PART_FIELDS and text.lower() in _FACES for name, text in region.fields.items())
+
+
 def _with_faces(regions: list[Region]) -> list[Region]:
     """Give each region that is marked as a face to the body around it, one with the same fields first."""
-    bodies: dict[str, list[Region]] = defaultdict(list)
-    faces: list[Region] = []
-    for region in regions:
-        parts = {value.lower() for name, value in region.fields.items() if plain_name(name) in _PART_FIELDS}
-        (faces if parts & {"face", "head"} else bodies[region.file]).append(region)
-    for face in faces:
-        own = bodies[face.file]
-        around = [place for place, body in enumerate(own) if _holds(body.box, face.box) and not body.face]
-        if around:
-            place = max(around, key=lambda at: (len(own[at].fields.items() & face.fields.items()), own[at].box[1]))
-            own[place] = replace(own[place], face=face.box)
+    bodies = [region for region in regions if not _is_face(region)]
+    places = defaultdict(list)
+    for place, body in enumerate(bodies):
+        places[body.file].append(place)
+    for face in filter(_is_face, regions):
+        if around := [at for at in places[face.file] if _holds(bodies[at].box, face.box) and not bodies[at].face]:
+            best = max(around, key=lambda at: (len(bodies[at].fields.items() & face.fields.items()), bodies[at].box[1]))
+            bodies[best] = replace(bodies[best], face=face.box)
         else:
-            own.append(replace(face, face=face.box))
-    return [body for own in bodies.values() for body in own]
+            bodies.append(replace(face, face=face.box))
+    return bodies
 
 
 def _label_field(path: Path, regions: list[Region], asked: str | None) -> str:
