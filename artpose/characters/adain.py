@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad, relu
 
@@ -53,7 +53,7 @@ class StyleTransfer(nn.Module):
         return np.asarray((restyled.float().clamp(0, 1) * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu())
 
     def save(self, file: Path) -> None:
-        save_file({name: tensor.half().contiguous().cpu() for name, tensor in self.state_dict().items()}, file)
+        file.write_bytes(save({name: tensor.half().contiguous().cpu() for name, tensor in self.state_dict().items()}))
 
 
 class PublishedTransfer(StyleTransfer):

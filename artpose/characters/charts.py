@@ -14,7 +14,7 @@ from artpose.characters.recipe import Method
 Tile: TypeAlias = tuple[NDArray[np.uint8], str]
 """A picture and its caption."""
 
-ACROSS = 8
+MOST_ACROSS = 8
 
 
 def _title(row: Mapping[str, Any]) -> str:
@@ -23,7 +23,8 @@ def _title(row: Mapping[str, Any]) -> str:
 
 def sheet(columns: Sequence[Sequence[Tile]], row_names: Sequence[str]) -> Figure:
     """Columns of tiles side by side, in as many bands as they need."""
-    across, bands, deep = min(len(columns), ACROSS), math.ceil(len(columns) / ACROSS), len(row_names)
+    bands, deep = math.ceil(len(columns) / MOST_ACROSS), len(row_names)
+    across = math.ceil(len(columns) / bands)
     chart = Figure(figsize=(1.8 * across + 0.3, 2.2 * bands * deep))
     spacing = {"left": 0.3 / chart.get_figwidth(), "right": 0.99, "bottom": 0.1 / chart.get_figheight()}
     spacing |= {"top": 1 - 0.35 / chart.get_figheight(), "wspace": 0.05, "hspace": 0.22}
@@ -31,13 +32,13 @@ def sheet(columns: Sequence[Sequence[Tile]], row_names: Sequence[str]) -> Figure
     for place, column in enumerate(columns):
         for row, (rgb, caption) in enumerate(column):
             axes = chart.add_subplot(
-                grid[place // ACROSS * deep + row, place % ACROSS], frame_on=False, xticks=[], yticks=[]
+                grid[place // across * deep + row, place % across], frame_on=False, xticks=[], yticks=[]
             )
             axes.imshow(rgb)
             axes.set_title(
                 caption if len(caption) < 28 or "\n" in caption else f"…{caption[-26:]}", fontsize=8, parse_math=False
             )
-            if place % ACROSS == 0:
+            if place % across == 0:
                 axes.set_ylabel(row_names[row], fontsize=9, parse_math=False)
     return chart
 

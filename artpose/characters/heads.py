@@ -49,7 +49,7 @@ class KernelHead(LinearHead):
     """(1,)."""
 
     def logits(self, features: Floats) -> Floats:
-        return super().logits(gaussian_kernel(features, self.centres.astype(np.float32), self.gamma.item()))
+        return super().logits(gaussian_kernel(features, self.centres.astype(np.float32, copy=False), self.gamma.item()))
 
 
 @dataclass(frozen=True, eq=False)

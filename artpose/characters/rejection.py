@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from artpose.characters.calibration import Integers, calibrate
 from artpose.characters.classifier import DATA, Gate
@@ -14,8 +14,8 @@ from artpose.characters.heads import softmax
 from artpose.characters.ridge import fit_ridge
 from artpose.skeleton import Floats
 
-STRANGERS_NAMED = 0.05
-"""The share of held-out figures at large that the threshold lets through."""
+STRANGERS_NAMED = 0.03
+"""The most that the threshold lets through of held-out figures at large, who are most of any archive."""
 
 SAME_FIGURE = 0.93
 """Two reproductions of one figure are more alike than this; two figures hardly ever are."""
@@ -39,7 +39,7 @@ class Background:
         """A byte for each number is enough."""
         steps = np.abs(self.embeddings).max(0).astype(np.float32) / 127
         levels = np.round(self.embeddings / steps).astype(np.int8)
-        save_file({"levels": levels, "steps": steps, "artworks": self.artworks.astype(np.int32)}, file)
+        file.write_bytes(save({"levels": levels, "steps": steps, "artworks": self.artworks.astype(np.int32)}))
 
 
 def fit_gate(
@@ -56,5 +56,5 @@ def fit_gate(
     )
     scale, shift = calibrate(held_out, targets)
     chances = softmax(held_out * scale + shift)[:, 1]
-    threshold = float(np.quantile(chances[targets == 0], 1 - STRANGERS_NAMED))
+    threshold = max(0.5, float(np.quantile(chances[targets == 0], 1 - STRANGERS_NAMED)))
     return Gate(head.rescaled(scale, shift), threshold), chances[: len(wanted)] > threshold
