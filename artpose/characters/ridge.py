@@ -29,14 +29,19 @@ def _centres(targets: Integers) -> Integers:
     return np.argsort(turn, kind="stable")[:MOST_CENTRES]
 
 
-def fit_ridge(features: Floats, targets: Integers, artworks: Integers) -> tuple[KernelHead, Floats]:
-    """A head whose scores are near 1 for the right label and 0 for the others, and (n, k) held-out scores."""
+def fit_ridge(
+    features: Floats, targets: Integers, artworks: Integers, trust: Floats | float = 1.0
+) -> tuple[KernelHead, Floats]:
+    """A head whose scores are near 1 for the right label and 0 for the others, and (n, k) held-out scores.
+
+    `trust` is how much each row counts.
+    """
     centres = features[_centres(targets)].astype(np.float16)
     exact = centres.astype(np.float64)
     design = np.c_[gaussian_kernel(features.astype(np.float64), exact, GAMMA), np.ones(len(features))]
     # The bias goes free. The small diagonal keeps two copies of one figure from making the system singular.
     penalty = np.pad(PENALTY * gaussian_kernel(exact, exact, GAMMA), (0, 1)) + 1e-6 * np.eye(len(centres) + 1)
-    weighted = design.T * balancing_weights(targets)
+    weighted = design.T * (balancing_weights(targets) * trust)
     influence = cho_solve(cho_factor(weighted @ design + penalty), weighted)
     wanted = np.eye(targets.max() + 1)[targets]
     solution = influence @ wanted

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from artpose.characters.finetuning import FineTuned
     from artpose.characters.resnet import ResNet
 
+FOUND_TRUST = 0.25
+"""What a found figure counts for beside its labelled box, of which it may be a part or take in a neighbour."""
+
 
 @dataclass(frozen=True, eq=False)
 class Taught:
@@ -65,7 +68,8 @@ class Teacher:
         if len(np.unique(targets)) < len(material.labels):
             raise ArtposeError("A label is in so few artworks that one fold took them all. Label more of them.")
         if method.name == "default":
-            head, held_out = fit_ridge(self._fixed_features(material, method)[rows], targets, artworks)
+            trust = np.where(material.is_found[rows], FOUND_TRUST, 1)
+            head, held_out = fit_ridge(self._fixed_features(material, method)[rows], targets, artworks, trust)
             return {None: Taught(head.rescaled(*calibrate(held_out, targets, balanced=not self.recipe.exhaustive)))}
         if method.name.startswith("ml-"):
             return self._search(self._fixed_features(material, method)[rows], targets, artworks)
