@@ -1,0 +1,88 @@
+"""`artpose characters`, as a historian would use it."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from sqlalchemy import text
+
+from artpose.characters.classifier import Classifier
+from artpose.pictures import decode
+
+TAUGHT = ("016.jpg", "017.jpg", "019.jpg", "020.jpg", "021.jpg", "025.jpg", "034.jpg", "035.jpg")
+
+
+@pytest.fixture(scope="module")
+def folder(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("annunciations")
+    header, *rows = (shared / "annunciations" / "labels.csv").read_text().splitlines()
+    (folder / "labels.csv").write_text("\n".join([header, *(row for row in rows if row.startswith(TAUGHT))]))
+    for name in TAUGHT:
+        shutil.copy(shared / "annunciations" / name, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def artpose(new_artpose, folder):
+    """A classifier that is trained and scored on an empty archive, which then gets its pictures."""
+    artpose = new_artpose()
+    artpose.trained = artpose("characters", "train", folder / "labels.csv", "--name", "who").stdout
+    artpose("characters", "score", "who", "--where", "file!=035.jpg")
+    artpose("run", folder, "--no-flower")
+    return artpose
+
+
+def test_training_says_how_well_it_did(artpose):
+    assert "8 Gabriel, 8 Mary" in artpose.trained and "End to end" in artpose.trained
+    assert artpose.sql("SELECT name, method, labels FROM classifiers") == [("who", "default", ["Gabriel", "Mary"])]
+
+
+def test_a_later_ingest_is_scored_by_itself(artpose):
+    stands = artpose.sql("""
+        SELECT label, count(DISTINCT file), avg((x1 + x2) / 2 / width)
+        FROM labels JOIN figures USING (figure_id) JOIN artworks USING (artwork_id)
+        WHERE source = 'who' AND kind = 'character' GROUP BY label ORDER BY label
+    """)
+    assert [row[:2] for row in stands] == [("Gabriel", 7), ("Mary", 7)]
+    assert stands[0][2] < 0.5 < stands[1][2]
+    assert artpose.sql("SELECT count(*) FROM labels WHERE kind = 'drapery'") == artpose.sql(
+        "SELECT count(*) FROM figures"
+    )
+
+
+def test_labels_in_the_database_are_evaluated_as_json(artpose):
+    with artpose.engine.begin() as connection:
+        adopt = "SELECT figure_id, kind, label, 'person' FROM store.labels WHERE source = 'who'"
+        count = connection.execute(text(f"INSERT INTO store.labels {adopt}")).rowcount
+    result = json.loads(artpose("characters", "evaluate", "--json", "--exhaustive").stdout)
+    assert (result["figures"], result["artworks"], result["missed"]) == (count, 7, None)
+    low, high = result["intervals"]["balanced_accuracy"]
+    assert 0.5 < low <= result["balanced_accuracy"] <= high
+
+
+def test_a_method_that_reads_pictures_is_stored_scored_and_explained(artpose, folder, tmp_path):
+    with (folder / "labels.csv").open() as given, (folder / "bodies.csv").open("w") as bodies:
+        csv.writer(bodies).writerows(row[:6] for row in list(csv.reader(given))[:7])
+    artpose("characters", "train", folder / "bodies.csv", "--name", "faces", "--method", "ml-face")
+    artpose("characters", "score", "faces", "--once", "--where", "file=016.jpg")
+    named = artpose.sql("SELECT label FROM labels JOIN figures USING (figure_id) WHERE source = 'faces' ORDER BY x1")
+    assert named == [("Gabriel",), ("Mary",)]
+    said = artpose("characters", "explain", "faces", "--beside", "who", "--out", tmp_path / "maps.png").stdout
+    assert said.count("Gabriel") == said.count("Mary") == 2
+    assert decode(tmp_path / "maps.png").height > 900
+    artpose("characters", "save", "faces", tmp_path / "faces.safetensors")
+    assert Classifier.from_bytes((tmp_path / "faces.safetensors").read_bytes()).region == "face"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["score", "nobody"], "no classifier named 'nobody'"),
+        (["train", "labels.csv", "--name", "person"], "cannot be named"),
+        (["train", "labels.csv", "--name", "b", "--method", "B"], "not applicable"),
+    ],
+)
+def test_a_mistake_is_one_sentence(artpose, arguments, message):
+    done = artpose("characters", *arguments, check=False)
+    assert done.returncode and message in done.stderr
