@@ -142,7 +142,7 @@ class Soak:
 
 def faults(folder, count, minutes):
     with Cluster(folder) as cluster:
-        soak = Soak(cluster, archive(folder, count), seconds=2 * 60 * minutes * int(BATCH) / count)
+        soak = Soak(cluster, archive(folder, count), seconds=2 * 60 * minutes / count)
         print("  left  orchestrator  worker  Redis (MB)  next fault")
         for fault in soak.faults():
             time.sleep(30)

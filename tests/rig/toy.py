@@ -85,7 +85,7 @@ class Toy:
             with suppress(FileNotFoundError):
                 Path(self._gate, str(os.getpid())).touch()
             time.sleep(0.05)
-        time.sleep(self._seconds)
+        time.sleep(self._seconds * len(rgbs))
 
 
 class Shifted(Toy):
