@@ -53,7 +53,7 @@ def shares(clusters: Integers, count: int, artworks: Integers, grouping: Groupin
     # Both binomials, by the group's artworks and by the cluster's, have a heavier tail than Fisher's exact test,
     # and unlike it they take divided votes.
     p = np.minimum(_at_least(won, n, all_won / all_votes), _at_least(won, all_won, n / all_votes))
-    low, high = _wilson(won / n, n)
+    low, high = wilson(won / n, n)
     return Shares(
         groups=groups,
         clusters=cell_clusters,
@@ -73,7 +73,8 @@ def _at_least(won: Floats, trials: Floats | Integers, chance: Floats) -> Floats:
     return tail
 
 
-def _wilson(share: Floats, n: Integers) -> tuple[Floats, Floats]:
+def wilson(share: Floats, n: Integers) -> tuple[Floats, Floats]:
+    """The interval of a share of `n` artworks."""
     pull = ndtri((1 + CONFIDENCE) / 2) ** 2 / n
     middle, half = share + pull / 2, np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4)
     return np.clip((middle - half) / (1 + pull), 0, 1), np.clip((middle + half) / (1 + pull), 0, 1)

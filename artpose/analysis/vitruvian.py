@@ -3,12 +3,13 @@
 import numpy as np
 
 from artpose.analysis.contours import SEGMENT_ENDS
-from artpose.skeleton import JOINT, SEGMENTS, Floats
+from artpose.skeleton import JOINT, SEGMENTS, VITRUVIAN_HEAD, Floats
 
 CANVAS = 624
 
-# Vitruvius gives the body eight heads, an arm span equal to its height, and its middle at the groin.
-_HEIGHT = 8 * 60
+# Leonardo gives the body eight heads, an arm span equal to its height, and a sixth of it above the top of the chest.
+# That sixth is what the head segment, which takes in the neck, measures.
+_HEIGHT = 6 * VITRUVIAN_HEAD
 _CROWN = (CANVAS - _HEIGHT) / 2
 
 # The left half of the outline, from the crown to the groin, in heads from the midline and below the crown.
@@ -23,8 +24,8 @@ _HALF_OUTLINE = (
 
 
 def outline() -> Floats:
-    """(k, 2): a closed outline of a man in Vitruvius's proportions, with a head 60 long."""
-    half = np.array(_HALF_OUTLINE) * 60
+    """(k, 2): a closed outline of a man in Vitruvius's proportions, with a head segment 60 long."""
+    half = np.array(_HALF_OUTLINE) * _HEIGHT / 8
     points = np.concatenate([half, half[-2:0:-1] * [-1, 1]]) + np.array([CANVAS / 2, _CROWN])
     for _ in range(2):  # Chaikin's corner cutting.
         following = np.roll(points, -1, axis=0)
@@ -38,13 +39,13 @@ def _rectangle(middle: Floats, along: Floats, size: Floats) -> Floats:
     return corners
 
 
-def t_pose(sizes: Floats, middles_of: Floats | None = None) -> Floats:
+def t_pose(sizes: Floats, beside: Floats | None = None) -> Floats:
     """(10, 4, 2) corners of the (10, 2) lengths and widths, laid end to end; NaN for a missing segment.
 
-    With `middles_of`, each is centred on the same segment of that other build, to be compared with it.
+    With `beside`, each lies in the middle of a place that would hold the same segment of that other build too.
     """
     size = dict(
-        zip(SEGMENTS, sizes if middles_of is None else np.where(np.isnan(middles_of), sizes, middles_of), strict=True)
+        zip(SEGMENTS, sizes if beside is None else np.fmax(sizes, beside), strict=True)
     )
     down = np.array([0.0, 1.0])
     crown = np.array([CANVAS / 2, _CROWN])
@@ -53,7 +54,7 @@ def t_pose(sizes: Floats, middles_of: Floats | None = None) -> Floats:
     for side, outwards in (("right", np.array([-1.0, 0.0])), ("left", np.array([1.0, 0.0]))):
         arm, leg = ([f"{side}_upper_{limb}", f"{side}_lower_{limb}"] for limb in ("arm", "leg"))
         # The arms lie along the outline's, and the thighs touch.
-        shoulder = neck + outwards * size["torso"][1] / 2 + down * min(40, size["torso"][0] / 3)
+        shoulder = neck + outwards * size["torso"][1] / 2 + down * np.fmax(15, size[arm[0]][1] / 2)
         hip = neck + down * size["torso"][0] + outwards * np.fmax(size[leg[0]][1] / 2, size["torso"][1] / 4)
         chains += [(shoulder, outwards, arm), (hip, down, leg)]
     corners = np.empty((len(SEGMENTS), 4, 2))

@@ -1,0 +1,1 @@
+"""Plates for an article: ellipses, contours, dendrograms and sheets of figures."""
