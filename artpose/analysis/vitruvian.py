@@ -44,9 +44,7 @@ def t_pose(sizes: Floats, beside: Floats | None = None) -> Floats:
 
     With `beside`, each lies in the middle of a place that would hold the same segment of that other build too.
     """
-    size = dict(
-        zip(SEGMENTS, sizes if beside is None else np.fmax(sizes, beside), strict=True)
-    )
+    size = dict(zip(SEGMENTS, sizes if beside is None else np.fmax(sizes, beside), strict=True))
     down = np.array([0.0, 1.0])
     crown = np.array([CANVAS / 2, _CROWN])
     neck = crown + down * size["head"][0]

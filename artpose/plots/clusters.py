@@ -54,7 +54,9 @@ def dendrogram(splits: Integers, heights: Floats, sizes: Integers, clusters: Int
     for (first, last), leaves in zip(*_runs(clusters), strict=True):
         left, right, colour = xs[leaves[0]], xs[leaves[-1]], cluster_colour(first) if first == last else GREY
         plate.lines([[(left - 0.4 * step, base + 2), (right + 0.4 * step, base + 2)]], colour, 1.8)
-        plate.text((left + right) / 2, base + 12, f"{first}" + "…" * int(first != last), 8.5, colour=colour, weight="bold")
+        plate.text(
+            (left + right) / 2, base + 12, f"{first}" + "…" * int(first != last), 8.5, colour=colour, weight="bold"
+        )
     for leaf, x in enumerate(xs):
         y, width = base + 19 + 66 * (leaf % rows), rows * step - 7
         if leaf % rows:
@@ -82,7 +84,7 @@ def shares_over_time(numbers: Sequence[int], skeletons: Skeletons, years: Floats
         colour, left, right, top, bottom = cluster_colour(number), x + 58, x + width - 8, y + 10, y + height - 16
         plate.text(x + 3, y + 13, str(number), 8.5, "left", colour, weight="bold")
         skeleton_in(plate, skeletons, index, (x + 9, y + 16, 30, height - 32), 0.9)
-        ceiling = _ceiling(1.15 * shares[index, :, 0])
+        ceiling = _ceiling(np.append(1.15 * shares[index, :, 0], np.median(shares[index, :, 2])))
         xs = left + (years - years[0]) / np.ptp(years) * (right - left)
         share, low, high = bottom - np.minimum(shares[index].T / ceiling, 1) * (bottom - top)
         plate.lines([[(left, level), (right, level)] for level in (top, bottom)], RULE, 0.4)

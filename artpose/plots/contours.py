@@ -39,7 +39,9 @@ def _rectangles(plate: Plate, corners: Floats, origins: Integers | None) -> None
 def _panel(plate: Plate, panel: ContourPanel, x: float, y: float, width: float, reach: float) -> None:
     """`reach` is how much of the canvas, or more, the panel's width stands for."""
     scale = width / reach
-    shift = np.array([x + (width - vitruvian.CANVAS * scale) / 2, y + 28 - (vitruvian.outline()[:, 1].min() - 4) * scale])
+    shift = np.array(
+        [x + (width - vitruvian.CANVAS * scale) / 2, y + 28 - (vitruvian.outline()[:, 1].min() - 4) * scale]
+    )
     heading(plate, x, y, width, panel.title, panel.subtitle)
     outline = vitruvian.outline() * scale + shift
     if panel.under is None:

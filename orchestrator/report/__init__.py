@@ -6,6 +6,7 @@ Each module in `sections` has a `PLACE` in the order and a function `section(rep
 import importlib
 import pkgutil
 import shutil
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +15,13 @@ from sqlalchemy import Engine
 
 from artpose.errors import ArtposeError
 
+_LATEST = '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">The latest report</a>\n'
+
+
+def page_of(home: Path, analysis_id: int) -> Path:
+    """Where an analysis's page is. It is there only once the whole report is."""
+    return home.absolute() / "report" / f"analysis-{analysis_id}" / "index.html"
+
 
 def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: Sequence[str] = ()) -> Path:
     """Write the report of an analysis, or of the latest, under `home`, and return its page.
@@ -21,6 +29,7 @@ def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: S
     `compare` names groups and figures to show in place of those that the report would choose.
     """
     from db.analyses.results import Results
+    from db.analyses.snapshots import find_analysis
     from orchestrator.report import sections, tables
     from orchestrator.report.context import Report
     from orchestrator.report.page import render
@@ -30,19 +39,27 @@ def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: S
     ]
     with engine.connect() as connection, ThreadPoolExecutor(1) as beside:
         results = Results(connection, analysis_id)
-        folder = home.absolute() / "report" / f"analysis-{results.analysis.analysis_id}"
-        report = Report(results, folder, compare)
+        analysis_id = results.analysis.analysis_id
+        page = page_of(home, analysis_id)
+        report = Report(results, page.parent, compare)
         try:
-            for part in ("figures", "tables"):
-                shutil.rmtree(folder / part, ignore_errors=True)
-                (folder / part).mkdir(parents=True, exist_ok=True)
-            written = beside.submit(tables.write_all, engine, results.analysis.analysis_id, folder / "tables")
+            _clear(page)
+            written = beside.submit(tables.write_all, engine, analysis_id, page.parent / "tables")
             found = [module.section(report) for module in sorted(modules, key=lambda module: module.PLACE)]
             written.result()
-            page = render(report, [section for section in found if section])
-            (folder / "index.html").write_text(page, encoding="utf-8")
+            with tempfile.TemporaryDirectory(dir=page.parent) as drafts:
+                draft = Path(drafts, page.name)
+                draft.write_text(render(report, [section for section in found if section]), encoding="utf-8")
+                draft.replace(page)
+            if find_analysis(connection).analysis_id == analysis_id:
+                (page.parent.parent / page.name).write_text(_LATEST.format(f"{page.parent.name}/{page.name}"))
         except OSError as error:
-            raise ArtposeError(
-                f"The report cannot be written to {folder}: {error.strerror}. Check ARTPOSE_HOME."
-            ) from error
-    return folder / "index.html"
+            raise ArtposeError(f"{page} cannot be written: {error.strerror}. Check ARTPOSE_HOME.") from error
+    return page
+
+
+def _clear(page: Path) -> None:
+    page.unlink(missing_ok=True)
+    for part in ("figures", "tables"):
+        shutil.rmtree(page.parent / part, ignore_errors=True)
+        (page.parent / part).mkdir(parents=True, exist_ok=True)

@@ -84,7 +84,7 @@ def _sheets(report: Report, body: Body, clusters: Sequence[Row[Any]]) -> Figure:
     means, sheets = skeletons(clusters), []
     for row, pose in zip(clusters, means.poses, strict=True):
         typical = row.typical[:_TYPICAL]
-        tiles = [shown.tile() for shown in report.pictures.show([*typical, *row.rare[:_RARE]])]
+        tiles = [shown.tile(body=body) for shown in report.pictures.show([*typical, *row.rare[:_RARE]])]
         window = Window.around(np.full(4, np.nan), pose, 240)
         mean = with_skeleton(np.full((240, 240, 3), 255, np.uint8), window.inside(pose))
         own = _claims([claim for claim in claims if claim.cluster == row.cluster])

@@ -121,9 +121,7 @@ class Report:
 
     def accounting(self, part: Part) -> str:
         left_out = self.left_out(part)
-        return f"Used: {evidence(*self.used(part))}. " + (
-            f"Left out: {left_out}." if left_out else "None is left out."
-        )
+        return f"Used: {evidence(*self.used(part))}. " + (f"Left out: {left_out}." if left_out else "None is left out.")
 
     def accounting_by_group(self, part: Part) -> Table:
         groups = [group for column in self.columns for group in self.largest(part, column, _LISTED_GROUPS, 0)]

@@ -12,10 +12,11 @@ import numpy as np
 from sqlalchemy import Row
 
 from artpose import sources
+from artpose.analysis.features import Body
 from artpose.errors import ArtposeError, SourceUnavailableError
 from artpose.pictures import Picture
 from artpose.plots.sheets import Window, with_skeleton
-from artpose.skeleton import Floats
+from artpose.skeleton import JOINT, Floats
 from db.analyses.results import Results
 from orchestrator.report.page import Tile
 
@@ -47,13 +48,16 @@ class Shown:
     def window(self, side: int, room: float = 1.2) -> Window:
         return Window.around(np.array(self.row.box), self.pose, side, room)
 
-    def tile(self, side: int = 240, note: str = "") -> Tile:
-        row, window = self.row, self.window(side)
+    def tile(self, side: int = 240, body: Body = "whole") -> Tile:
+        row, pose = self.row, self.pose
+        if body == "upper":
+            pose[JOINT["mid_hip"] :] = np.nan
+        window = self.window(side) if body == "whole" else Window.around(np.full(4, np.nan), pose, side, room=1.9)
         trace = (
             f"Figure {row.figure_id}: {', '.join(filter(None, [self.title, self.work]))} ({row.collection}: {row.file})"
         )
-        rgb = with_skeleton(window.of(self.picture), window.inside(self.pose))
-        return Tile(rgb, self.title, " · ".join(filter(None, [f"no. {row.figure_id}", note or self.work])), trace)
+        rgb = with_skeleton(window.of(self.picture), window.inside(pose))
+        return Tile(rgb, self.title, " · ".join(filter(None, [f"no. {row.figure_id}", self.work])), trace)
 
 
 class Pictures:

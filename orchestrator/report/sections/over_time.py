@@ -34,7 +34,7 @@ def _figure(report: Report, body: Body) -> Figure | None:
     )
     caption = (
         f"Each {clustering.BODY_WORDS[body]} cluster's share of the works of its time, with its 95% interval, from "
-        f"{spans[0].name} to {spans[-1].name}. Spans with fewer than {fewest} works are left out; each panel has its own scale."
+        f"{spans[0].name} to {spans[-1].name}. Spans of fewer than {fewest} works are left out. Scales differ."
     )
     return report.figure(f"clusters-over-time-{body}", plate, caption, tables=["cluster_groups"])
 
@@ -46,6 +46,6 @@ def section(report: Report) -> Section | None:
     words = (
         "Each dated work has one vote, which its figures divide among their clusters."
         if any(figures)
-        else "Too few of these works are dated to follow a pose through time. A catalogue's dates would give this section."
+        else "Too few of these works are dated to follow a pose through time. A catalogue can give their dates."
     )
     return Section("Poses over time", [words, *figures])
