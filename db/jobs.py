@@ -1,7 +1,8 @@
 """Corpus jobs. A job's writes and its end commit together, so it takes effect once however often it is sent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, func, select, text
@@ -17,6 +18,10 @@ class Job:
     status: str
     result: dict[str, Any] | None
     error: str | None
+    finished_at: datetime | None
+
+
+_JOBS = select(*(jobs.c[field.name] for field in fields(Job)))
 
 
 def add(connection: Connection, task: str, parameters: Mapping[str, Any], run_id: int | None = None) -> int:
@@ -25,8 +30,14 @@ def add(connection: Connection, task: str, parameters: Mapping[str, Any], run_id
 
 
 def find(connection: Connection, **wanted: int | str) -> list[Job]:
-    query = select(jobs.c.job_id, jobs.c.task, jobs.c.status, jobs.c.result, jobs.c.error).filter_by(**wanted)
-    return [Job(*row) for row in connection.execute(query.order_by(jobs.c.job_id))]
+    return [Job(*row) for row in connection.execute(_JOBS.filter_by(**wanted).order_by(jobs.c.job_id))]
+
+
+def last_of_a_run(connection: Connection, task: str) -> Job | None:
+    """The job of this kind that was last done at the end of a run."""
+    done = _JOBS.filter_by(task=task, status="done").where(jobs.c.run_id.is_not(None))
+    row = connection.execute(done.order_by(jobs.c.finished_at.desc()).limit(1)).first()
+    return Job(*row) if row else None
 
 
 def remove(connection: Connection, job_id: int) -> None:
@@ -53,7 +64,7 @@ def take(connection: Connection, run_id: int | None, job_id: int | None, *, brok
                 )
                 FOR UPDATE SKIP LOCKED
             )
-            RETURNING job_id, task, status, result, error
+            RETURNING job_id, task, status, result, error, finished_at
         """),
         {"run_id": run_id, "job_id": job_id, "everything": run_id is job_id is None, "empty": broker_is_empty},
     )

@@ -18,7 +18,8 @@ from orchestrator.processes import is_running
 from worker.app import CORPUS_QUEUE, IMAGES_TASK, images_queue
 from worker.presence import machine
 
-AFTER_A_RUN = ("artpose.settle_results", "artpose.score_run", "artpose.analyse")
+ANALYSIS = "artpose.analyse"
+AFTER_A_RUN = ("artpose.settle_results", "artpose.score_run", ANALYSIS)
 
 # Batches under way for each worker: enough to last from one round to the next.
 _WINDOW = 8

@@ -12,7 +12,9 @@ from db.models import model_id
 from db.runs import Run
 from db.tables.archive import collections
 from orchestrator import summaries
+from orchestrator.feeder import ANALYSIS
 from orchestrator.ingestion import ingest
+from orchestrator.reporting import ensure_report
 from orchestrator.terminal import printable
 from orchestrator.watching import watch
 
@@ -63,6 +65,9 @@ def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
             raise ArtposeError(f"The corpus job {job.task} failed. {job.error} Type the same command to try it again.")
         for note in (job.result or {}).get("notes", ()):
             print(printable(note))
+        if job.task == ANALYSIS:
+            sys.stdout.flush()
+            print(f"Report: {ensure_report(engine, job)}")
     print("\nNext:")
     print(f"""  artpose sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\"""")
     if counts.failed:

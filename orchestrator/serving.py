@@ -17,6 +17,7 @@ from orchestrator.broker import Broker
 from orchestrator.crew import Crew, crew
 from orchestrator.feeder import Feeder, Round
 from orchestrator.flower import flower
+from orchestrator.reporting import Reporter
 from orchestrator.rounds import go_round
 from orchestrator.settings import Settings
 from orchestrator.terminal import Notices
@@ -96,7 +97,10 @@ def stay_up(queues: Collection[str], models: str, flower_at: tuple[str, int | No
         daemon.announce(settings, dashboard.url if dashboard else None)
         log.info("Up.%s", f" Flower: {dashboard.url}" if dashboard else "")
 
+        reporter = Reporter(engine)
+
         def tend(_: Round) -> None:
+            reporter.tend()
             if dashboard:
                 dashboard.child.ensure()
 

@@ -91,13 +91,14 @@ def _read_all(claims: Sequence[Claim]) -> dict[int, Content | PictureError]:
 def _wait_for_sources(claims: Sequence[Claim], error: SourceUnavailableError) -> None:
     """Take no more work until these images can be read, or their run is over."""
     me = presence()
-    while any(run.run_id == claims[0].run_id for run in me.patiently(runs.unfinished)):
-        me.complain("source", str(error))
-        time.sleep(analysis.PAUSE_SECONDS)
-        try:
-            _read_all(claims)
-        except SourceUnavailableError as again:
-            error = again
-        else:
-            break
-    me.recover("source")
+    me.complain("source", str(error))
+    try:
+        while any(run.run_id == claims[0].run_id for run in me.patiently(runs.unfinished)):
+            time.sleep(analysis.PAUSE_SECONDS)
+            try:
+                _read_all(claims)
+                return
+            except SourceUnavailableError as again:
+                me.complain("source", str(again))
+    finally:
+        me.recover("source")

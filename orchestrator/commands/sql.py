@@ -19,7 +19,12 @@ def sql(
     from db import asking
     from orchestrator import answers
     from orchestrator.session import database
+    from orchestrator.settings import Settings
 
+    settings = Settings()
+    is_new = not settings.database_url and not settings.home.exists()
     with database() as engine:
         answer = asking.ask(engine, sys.stdin.read() if query == "-" else query, write=write)
     (answers.print_csv if csv else answers.print_table)(answer)
+    if is_new:
+        print(f"This database is new, in {settings.home}. If yours is elsewhere, set ARTPOSE_HOME.", file=sys.stderr)

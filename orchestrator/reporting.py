@@ -1,0 +1,48 @@
+"""The report that a run ends with."""
+
+import logging
+import threading
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from db import jobs
+from orchestrator import report
+from orchestrator.feeder import ANALYSIS
+from orchestrator.servers.locks import locked
+from orchestrator.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def ensure_report(engine: Engine, analysis: jobs.Job) -> Path:
+    """The page of a finished analysis job. It is written unless it is there, by `run` or `up`, whichever is first."""
+    assert analysis.result and analysis.finished_at
+    settings, analysis_id = Settings(), analysis.result["analysis_id"]
+    with locked(settings.folder("run") / "report.lock"):
+        page = report.page_of(settings.home, analysis_id)
+        # An older page is of another database that this home was used with.
+        if page.exists() and page.stat().st_mtime >= analysis.finished_at.timestamp():
+            return page
+        return report.write(engine, settings.home, analysis_id)
+
+
+class Reporter:
+    """Writes the report of each run that ends, beside the feeding."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._last: jobs.Job | None = None
+
+    def tend(self) -> None:
+        with self._engine.connect() as connection:
+            analysis = jobs.last_of_a_run(connection, ANALYSIS)
+        if analysis and analysis != self._last:
+            self._last = analysis
+            threading.Thread(target=self._write, args=(analysis,), daemon=True).start()
+
+    def _write(self, analysis: jobs.Job) -> None:
+        try:
+            log.info("Report: %s", ensure_report(self._engine, analysis))
+        except Exception:
+            log.exception("The report could not be written. `artpose report` tries again.")
