@@ -116,6 +116,8 @@ def _take_place(**_: object) -> None:
         place = places[current_process().index % len(places)]
         if place.gpu is not None:
             os.environ["CUDA_VISIBLE_DEVICES"] = place.gpu
+            # These processes share their cores, and torch's threads would spin against each other for a minute.
+            os.environ["OMP_NUM_THREADS"] = "1"
         if place.cores:
             psutil.Process().cpu_affinity(place.cores)
     threading.Thread(target=presence().beat_for_ever, name="heartbeat", daemon=True).start()

@@ -25,7 +25,7 @@ class DefaultModel:
 
     def __init__(self, runtime: Runtime, folder: Path = WEIGHTS) -> None:
         self.device = runtime.device
-        self.batch_size = 96 if self.device == "cuda" else 8 * min(runtime.threads, 4)
+        self.batch_size = 128 if self.device == "cuda" else 8 * min(runtime.threads, 4)
         self.find = Finder(folder / FINDER_FILE, runtime)
         self.read = runner(FigureNet, folder / FIGURE_FILE, runtime, gpu_chunk=32)
         self.embed = runner(AppearanceNet, None, runtime, gpu_chunk=32)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from artpose.models.interface import Runtime
+from artpose.models.streamlining import streamlined
 from artpose.tensors import torch_threads
 
 Runner: TypeAlias = Callable[[list[Tensor]], list[Tensor]]
@@ -55,7 +56,7 @@ class CudaRunner:
     """
 
     def __init__(self, net: nn.Module, chunk: int) -> None:
-        self._net = net.to("cuda", torch.float16)
+        self._net = streamlined(net).to("cuda", torch.float16)
         self._chunk = chunk
         self._memory = torch.cuda.graph_pool_handle()
         self._graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
