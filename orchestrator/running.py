@@ -49,7 +49,7 @@ def begin(
         return queue(connection, ingested.collection_id, models, changed=ingested.recatalogued)
 
 
-def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
+def see_through(engine: Engine, run: Run, *, with_flower: bool, with_report: bool = True) -> None:
     try:
         watch(engine, run, with_flower=with_flower)
     except KeyboardInterrupt:
@@ -65,11 +65,12 @@ def see_through(engine: Engine, run: Run, *, with_flower: bool) -> None:
             raise ArtposeError(f"The corpus job {job.task} failed. {job.error} Type the same command to try it again.")
         for note in (job.result or {}).get("notes", ()):
             print(printable(note))
-        if job.task == ANALYSIS:
+        if job.task == ANALYSIS and with_report:
             sys.stdout.flush()
             print(f"Report: {ensure_report(engine, job)}")
     print("\nNext:")
     print(f"""  artpose sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\"""")
+    print("  artpose serve")
     if counts.failed:
         print("""  artpose sql "SELECT file, error FROM artworks WHERE status = 'failed'"\n  artpose retry""")
     if counts.skipped:

@@ -21,7 +21,6 @@ Models = Annotated[
     typer.Option(help="A built-in model or a folder of weights; by default, the one that the collection has."),
 ]
 Natural = Annotated[bool, typer.Option("--natural", help="These are photographs, to compare the paintings with.")]
-WithFlower = Annotated[bool, typer.Option(help="Show the workers and the queue in a browser.")]
 
 
 @app.command(rich_help_panel="Analyse pictures")
@@ -32,14 +31,15 @@ def run(
     collection: Collection = None,
     models: Models = None,
     natural: Natural = False,
-    flower: WithFlower = True,
+    flower: Annotated[bool, typer.Option(help="Show the workers and the queue in a browser.")] = True,
+    report: Annotated[bool, typer.Option(help="Write the report; `artpose report` can do it later.")] = True,
 ) -> None:
     """Find every figure, run the corpus jobs and write the report. Run again, it does only what is new."""
     from orchestrator import running, session
 
     with session.database() as engine:
         begun = running.begin(engine, sources, collection, catalogue, columns or [], models, natural)
-        running.see_through(engine, begun, with_flower=flower)
+        running.see_through(engine, begun, with_flower=flower, with_report=report)
 
 
 @app.command(rich_help_panel="Analyse pictures")

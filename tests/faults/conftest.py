@@ -50,7 +50,14 @@ def gate(tmp_path):
 @pytest.fixture(scope="session")
 def undisturbed(new_artpose, tmp_path_factory):
     artpose = new_artpose()
-    artpose("run", toy.write(tmp_path_factory.mktemp("pictures"), COUNT), "--models", toy.MODEL, "--no-flower")
+    artpose(
+        "run",
+        toy.write(tmp_path_factory.mktemp("pictures"), COUNT),
+        "--models",
+        toy.MODEL,
+        "--no-flower",
+        "--no-report",
+    )
     assert artpose.sql("SELECT count(*) FROM figures") == [(COUNT,)]
     return artpose.sql(FIGURES)
 
@@ -64,7 +71,7 @@ def whole(undisturbed):
         assert len(states) == COUNT + len(failed)
         assert {file: state for file, state in states.items() if state != "done"} == dict.fromkeys(failed, "failed")
         assert artpose.sql(FIGURES) == undisturbed
-        assert artpose.sql("SELECT count(*) FROM store.queue") == [(0,)]
+        assert artpose.sql("SELECT (SELECT count(*) FROM store.queue), count(*) FROM analyses") == [(0, 1)]
         assert artpose.sql("SELECT task, status FROM store.jobs ORDER BY job_id") == [(t, "done") for t in AFTER_A_RUN]
 
     return check

@@ -51,7 +51,7 @@ def test_workers_that_cannot_do_the_work_say_so_and_fail_nothing(cluster, pictur
 
 def test_a_local_run_whose_model_cannot_load_ends_in_one_sentence(artpose, pictures):
     artpose.env["TOY_BROKEN"] = "1"
-    done = artpose("run", pictures, "--models", toy.MODEL, "--no-flower", check=False)
+    done = artpose("run", pictures, "--models", toy.MODEL, "--no-flower", "--no-report", check=False)
     assert done.returncode == 1
     assert done.stderr == f"The model {toy.MODEL} cannot be loaded: Its weights are missing.\n"
     assert artpose.sql("SELECT DISTINCT status FROM artworks") == [("pending",)]
@@ -69,11 +69,11 @@ def test_a_worker_stops_when_the_schema_moves_on(cluster):
 
 def test_old_results_stay_until_another_model_is_through(artpose, pictures, gate):
     figures = "SELECT figure_id, x1, model, gender FROM figures ORDER BY 1"
-    artpose("run", pictures, "--models", toy.MODEL, "--no-flower")
+    artpose("run", pictures, "--models", toy.MODEL, "--no-flower", "--no-report")
     with artpose.engine.begin() as connection:
         connection.exec_driver_sql("INSERT INTO store.labels VALUES (1, 'gender', 'female', 'person')")
     before = artpose.sql(figures)
-    run = artpose.start("run", pictures, "--models", toy.OTHER_MODEL, "--no-flower", **gate.environment)
+    run = artpose.start("run", pictures, "--models", toy.OTHER_MODEL, "--no-flower", "--no-report", **gate.environment)
     gate.reached()
     assert artpose.sql("SELECT count(*) > 0 FROM store.staged_figures") == [(True,)]
     assert artpose.sql(figures) == before

@@ -58,7 +58,7 @@ def _look_inside(artpose):
 
 
 def test_everything_killed_with_the_local_servers(local_artpose, pictures, gate, whole):
-    command = ("run", pictures, "--models", toy.MODEL, "--no-flower")
+    command = ("run", pictures, "--models", toy.MODEL, "--no-flower", "--no-report")
     local_artpose.start(*command, **gate.environment)
     gate.reached()
     local_artpose.kill_all()
@@ -68,7 +68,7 @@ def test_everything_killed_with_the_local_servers(local_artpose, pictures, gate,
 
 
 def test_a_local_run_restarts_its_worker_and_servers(local_artpose, pictures, gate, whole):
-    run = local_artpose.start("run", pictures, "--models", toy.MODEL, "--no-flower", **gate.environment)
+    run = local_artpose.start("run", pictures, "--models", toy.MODEL, "--no-flower", "--no-report", **gate.environment)
     gate.reached()
     for child in run.children():
         signal_tree(child, "kill")
@@ -90,7 +90,7 @@ def test_ctrl_c_leaves_nothing_behind_and_nothing_is_redone(local_artpose, pictu
     before = local_artpose.sql(finished)
     assert 0 < len(before) < 60
     assert local_artpose.sql("SELECT max(attempts) FROM store.queue") == [("0",)]
-    local_artpose(*command, "--no-flower")
+    local_artpose(*command, "--no-flower", "--no-report")
     assert set(before) < set(local_artpose.sql(finished))
     whole(_look_inside(local_artpose))
 

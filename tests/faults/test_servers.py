@@ -60,7 +60,7 @@ def test_disk_full(tmp_path, pictures, gate, whole):
         stack.callback(subprocess.run, ["umount", "--lazy", disk])
         artpose = Artpose(disk / "home")
         stack.callback(artpose.kill_all)
-        run = artpose.start("run", pictures, "--models", toy.MODEL, "--no-flower", **gate.environment)
+        run = artpose.start("run", pictures, "--models", toy.MODEL, "--no-flower", "--no-report", **gate.environment)
         gate.reached()
         with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
             while filler.write(bytes(4096)):

@@ -31,7 +31,7 @@ def test_up_ingest_status_and_down(local_artpose, tmp_path):
     assert listening(artpose) == {"127.0.0.1"}
     assert "6 pictures queued" in artpose("ingest", toy.write(tmp_path / "pictures", 6), *TOY).stdout
     artpose.engine = connect(artpose("db", "url").stdout.strip())
-    wait_until(lambda: artpose.sql("SELECT bool_and(status = 'done') FROM store.jobs") == [(True,)])
+    wait_until((artpose.home / "report" / "index.html").exists)
     status = json.loads(artpose("status", "--json").stdout)
     assert (status["done"], status["figures"], status["flower"], len(status["workers"])) == (6, 6, flower, 2)
     artpose("worker", "--check")
@@ -49,10 +49,10 @@ def test_a_failed_picture_is_named_and_can_be_retried(artpose, tmp_path):
     pictures = toy.write(tmp_path / "pictures", 2)
     (pictures / "bad\x1b[2J.png").write_bytes(toy.picture(5)[:60])
     (pictures / "notes.txt").write_text("not a picture")
-    summary = artpose("run", pictures, *TOY, "--no-flower").stdout
+    summary = artpose("run", pictures, *TOY, "--no-flower", "--no-report").stdout
     assert "2 done, 1 failed, 1 skipped, 1 figure\n" in summary
     assert "bad\\x1b[2J.png" in summary
-    assert "2 done, 1 failed" in artpose("run", pictures).stdout
+    assert "2 done, 1 failed" in artpose("run", pictures, "--no-report").stdout
     assert artpose.sql("SELECT count(*) FROM store.runs") == [(1,)]
     (pictures / "bad\x1b[2J.png").write_bytes(toy.picture(5))
     assert "3 done, 0 failed, 1 skipped, 3 figures" in artpose("retry").stdout
@@ -105,7 +105,7 @@ def test_a_setup_error_is_one_line(local_artpose, tmp_path, variable, value, mes
 
 
 def test_a_backup_restores_whole_into_a_new_home(artpose, local_artpose, tmp_path):
-    artpose("run", toy.write(tmp_path / "pictures", 6), *TOY, "--no-flower")
+    artpose("run", toy.write(tmp_path / "pictures", 6), *TOY, "--no-flower", "--no-report")
     artpose("db", "backup", tmp_path / "a backup")
     local_artpose("db", "restore", tmp_path / "a backup")
     query = "SELECT * FROM keypoints JOIN figures USING (figure_id) JOIN artworks USING (artwork_id) ORDER BY 1, 2, 3"

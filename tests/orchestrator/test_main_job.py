@@ -1,6 +1,7 @@
 """The main job as a newcomer runs it: real weights, on the drawn gallery, asked with the manual's queries."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ def test_the_summary_accounts_for_everything(finished):
     figures = sum(len(work.figures) for work in gallery.works(COUNT))
     assert f"{COUNT} done, 0 failed, 2 skipped, {figures} figures" in finished.summary
     assert "Flower: http://127.0.0.1:" in finished.summary
+    assert Path(re.search("Report: (.*)", finished.summary)[1]).stat().st_size
     assert not finished.processes()
 
 

@@ -46,7 +46,7 @@ class Cluster(ExitStack):
         return self.artpose.start("worker", "--models", model, *options, **settings)
 
     def run(self, source, *options, model=toy.MODEL, **settings):
-        return self.artpose.start("run", source, "--models", model, "--no-flower", *options, **settings)
+        return self.artpose.start("run", source, "--models", model, "--no-flower", "--no-report", *options, **settings)
 
     def redis(self):
         return redis.Redis(unix_socket_path=self.valkey.url.removeprefix("redis+socket://"), socket_timeout=None)
