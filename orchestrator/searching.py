@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 
 import artpose
 from artpose.errors import ArtposeError, PictureError
-from artpose.export.spreadsheets import as_text
 from artpose.search import Group, Match, skeletons
 from artpose.skeleton import Floats, Poses
 from db import search
@@ -82,8 +81,8 @@ def _print(columns: list[str], rows: Sequence[Sequence[object]], csv: bool) -> N
             return f"{cell:.{6 if csv else 3}f}"
         if isinstance(cell, bool):
             return str(cell).lower()
-        return None if cell is None else str(as_text(cell) if csv else cell)
+        return None if cell is None else str(cell)
 
     numeric = [name.endswith(("_id", "year", "distance", "figures")) for name in columns]
-    answer = Answer(columns, numeric, (tuple(map(spelled, row)) for row in rows), len(rows), "")
+    answer = Answer(columns, numeric, [tuple(map(spelled, row)) for row in rows], "")
     (answers.print_csv if csv else answers.print_table)(answer)
