@@ -23,8 +23,7 @@ _UPPER_YARDSTICKS = {
 
 def has(poses: Poses, *joints: str) -> Flags:
     """(n,): whether each pose has all of these joints."""
-    seen: Flags = np.isfinite(poses[:, [JOINT[name] for name in joints], 0]).all(1)
-    return seen
+    return np.asarray(np.isfinite(poses[:, [JOINT[name] for name in joints], 0]).all(1))
 
 
 def bone(poses: Poses, start: str, end: str) -> Floats:

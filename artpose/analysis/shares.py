@@ -43,7 +43,7 @@ def shares(clusters: Integers, count: int, artworks: Integers, grouping: Groupin
     voters = np.bincount(units.groups, minlength=len(grouping))
     cells, cell_of = np.unique(grouping.codes.astype(np.int64) * count + clusters, return_inverse=True)
     groups, cell_clusters = np.divmod(cells, count)
-    won, n = np.bincount(cell_of, votes, len(cells)), voters[groups]
+    won, n = np.bincount(cell_of, votes, len(cells)).astype(float), voters[groups]
 
     named = np.array([name is not None for name in grouping.names], bool) & (voters > 0)
     all_won = np.bincount(clusters, votes * grouping.named, count)[cell_clusters]

@@ -26,7 +26,7 @@ _HALF_OUTLINE = (
 def outline() -> Floats:
     """(k, 2): a closed outline of a man in Vitruvius's proportions, with a head segment 60 long."""
     half = np.array(_HALF_OUTLINE) * _HEIGHT / 8
-    points = np.concatenate([half, half[-2:0:-1] * [-1, 1]]) + np.array([CANVAS / 2, _CROWN])
+    points: Floats = np.concatenate([half, half[-2:0:-1] * [-1, 1]]) + np.array([CANVAS / 2, _CROWN])
     for _ in range(2):  # Chaikin's corner cutting.
         following = np.roll(points, -1, axis=0)
         points = np.stack([0.75 * points + 0.25 * following, 0.25 * points + 0.75 * following], axis=1).reshape(-1, 2)

@@ -53,7 +53,7 @@ def weighted_ward(points: Floats, sizes: Floats) -> Tree:
         places = np.arange(alive)
         left = np.flatnonzero((nearest[nearest] == places) & (places < nearest))
         if not len(left):  # Ties can make a ring of neighbours; the cheapest of them is as good as any.
-            left = costs.argmin(keepdims=True)
+            left = costs.argmin(0, keepdims=True)
         right = nearest[left]
         levels[left] = np.maximum(np.sqrt(costs[left]), np.maximum(levels[left], levels[right]))
         leaves[left] += leaves[right]
@@ -65,10 +65,8 @@ def weighted_ward(points: Floats, sizes: Floats) -> Tree:
 
         stale = np.isin(nearest, [left, right])
         kept = ~np.isin(places, right)
-        nearest = (np.cumsum(kept) - 1)[nearest]
-        points, sizes, nodes, leaves, levels, nearest, costs, stale = (
-            array[kept] for array in (points, sizes, nodes, leaves, levels, nearest, costs, stale)
-        )
+        nearest, costs, stale = (np.cumsum(kept) - 1)[nearest[kept]], costs[kept], stale[kept]
+        points, sizes, nodes, leaves, levels = points[kept], sizes[kept], nodes[kept], leaves[kept], levels[kept]
     rising = np.argsort(merges[:, 2], kind="stable")
     merges = merges[rising]
     merges[:, :2] = np.concatenate([np.arange(n), n + np.argsort(rising)])[merges[:, :2].astype(int)]

@@ -29,7 +29,7 @@ CLUSTER_COLOURS = (
 
 # STIX comes with matplotlib and has the widths of Times, which is what a reader of the SVG is likelier to have.
 _FONTS = ["STIXGeneral", "DejaVu Serif", "serif"]
-_SVG_FONTS = ("'STIXGeneral', 'DejaVu Serif'", "'STIXGeneral', 'Times New Roman', 'Liberation Serif'")
+_SVG_FONTS = (b"'STIXGeneral', 'DejaVu Serif'", b"'STIXGeneral', 'Times New Roman', 'Liberation Serif'")
 _ENDS = np.array([[JOINT[start], JOINT[end]] for start, end in BONES])
 
 
@@ -116,7 +116,7 @@ class Plate:
         with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "artpose"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")
             self.figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": "artpose"})
-        return buffer.getvalue().replace(*(fonts.encode() for fonts in _SVG_FONTS))
+        return buffer.getvalue().replace(*_SVG_FONTS)
 
     def png(self) -> bytes:
         canvas = FigureCanvasAgg(self.figure)

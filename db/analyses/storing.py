@@ -28,6 +28,7 @@ from db.tables.archive import artworks, collections, images, models
 from db.tables.results import figures
 
 _AT_ONCE = 50_000
+_KEY_TYPES = ("BIGINT", "TEXT")
 
 
 def begin(connection: Connection, parameters: Parameters, corpus: Corpus, reasons: Mapping[Part, Integers]) -> int:
@@ -223,10 +224,7 @@ class Writer:
     def finish(self, figure_count: int) -> None:
         """Tell the planner of a large analysis, which the report is about to ask for."""
         if figure_count > 2000:
-            for table in tables.metadata.tables.values():
+            for table in tables.analyses.metadata.tables.values():
                 if "analysis_id" in table.c:
                     plain = [column.name for column in table.c if column.primary_key or str(column.type) in _KEY_TYPES]
                     self._connection.execute(text(f"ANALYZE {table.fullname} ({', '.join(plain)})"))
-
-
-_KEY_TYPES = ("BIGINT", "TEXT")

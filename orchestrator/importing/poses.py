@@ -123,7 +123,7 @@ def _read_coco(path: Path) -> tuple[list[Annotated], dict[str, str]]:
 
 
 def _people(picture: Annotated) -> Annotated:
-    jointed = np.isfinite(picture.figures.keypoints).any((1, 2))
+    jointed = np.isfinite(picture.figures.keypoints).sum((1, 2)) > 0
     rows = [row for row, fields in enumerate(picture.fields) if jointed[row] or fields["category"] == "person"]
     if len(rows) == len(jointed):
         return picture

@@ -154,11 +154,12 @@ def _examples(report: Report) -> Iterator[Block]:
     if not shown:
         return
     chosen = contours(report, report.compared_groups[0]) if report.compared_groups else {}
-    genders = dict(report.results.ask("SELECT figure_id, gender FROM figures WHERE figure_id = ANY(:ids)", ids=ids))  # type: ignore[arg-type]
+    female = "SELECT figure_id FROM figures WHERE figure_id = ANY(:ids) AND gender = 'female'"
+    women = {row.figure_id for row in report.results.ask(female, ids=ids)}
     natural = references(report)
     rows = []
     for each in shown:
-        usual = natural[-1] if len(natural) == 2 and genders.get(each.row.figure_id) == "female" else natural[0]
+        usual = natural[-1] if len(natural) == 2 and each.row.figure_id in women else natural[0]
         rows.append(_figure_row(report, each, chosen.get(DRAPERIES[each.row.drapery]) or chosen.get("any") or usual))
     numbers = [
         (each.row.figure_id, name, *each.row.sizes[2 * place : 2 * place + 2], ORIGINS[int(each.row.origins[place])])

@@ -1,5 +1,9 @@
 """The rarest poses."""
 
+from typing import Any
+
+from sqlalchemy import Row
+
 from artpose.plots.sheets import tile_plate
 from orchestrator.report.context import Report
 from orchestrator.report.page import Figure, Section
@@ -18,7 +22,7 @@ _RAREST = """
 
 
 def _rarest(report: Report, name: str, whole: bool, count: int, caption: str) -> Figure | None:
-    by_artwork = {}
+    by_artwork: dict[int, Row[Any]] = {}
     for row in report.results.ask(_RAREST, whole=whole):
         by_artwork.setdefault(row.artwork_id, row)
     if not (rows := list(by_artwork.values())[:count]):

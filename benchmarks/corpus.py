@@ -1,0 +1,127 @@
+"""Time `artpose analyse`, with its report, on an archive of the size of Painter by Numbers.
+
+    python -m benchmarks.corpus [FIGURES]
+
+With ARTPOSE_HOME set, the archive is built there if it is empty, and kept. Memory is that of the command, its
+worker, Postgres and the broker together, with shared pages counted once.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+from sqlalchemy import text
+
+from artpose.analysis.contours import published_contours
+from artpose.figures import Figures
+from artpose.formats.annotated import boxes_around
+from artpose.skeleton import JOINTS, named_keypoints
+from benchmarks.real_poses import DATA, perturbed, real_poses
+from db.figures import insert_figures
+from db.models import model_id
+from orchestrator.session import database
+
+WORKS_PER_FIGURE = 103_250 / 250_000
+
+# As many artists and styles as Painter by Numbers has. The report's crops come from real files, which works share.
+ARCHIVE = """
+    SELECT setseed(0);
+    INSERT INTO store.collections (name) VALUES ('benchmark');
+    INSERT INTO store.sources (address, kind) VALUES (:folder, 'folder');
+    INSERT INTO store.images (source_id, member, stamp, status, width, height)
+    SELECT 1, (:members)[1 + work % cardinality(:members)], '', 'done', 500, 500 FROM generate_series(1, :works) work;
+    INSERT INTO store.artworks (collection_id, file, image_id, artist, title, style, year, metadata)
+    SELECT 1, work || '.jpg', work, 'Artist ' || artist, 'Work ' || work, 'Style ' || artist % 136,
+           CASE WHEN work % 4 > 0 THEN 1400 + artist * 7 % 560 + work % 40 END,
+           jsonb_build_object('genre', 'Genre ' || work % 42, 'source', 'benchmark')
+    FROM (SELECT work, (2318 * random() ^ 2)::int AS artist FROM generate_series(1, :works) work) drawn
+"""
+LABELS = """
+    INSERT INTO store.labels (figure_id, kind, label, source, probability)
+    SELECT figure_id, 'drapery', CASE WHEN random() < 0.2 THEN 'undraped' ELSE 'draped' END, 'drapery', 0.9
+    FROM store.figures
+    UNION ALL
+    SELECT figure_id, 'gender', CASE WHEN random() < 0.5 THEN 'male' ELSE 'female' END, 'person', NULL
+    FROM store.figures WHERE figure_id % 5 = 0
+"""
+
+
+def figures_like(poses, count, random):
+    points = perturbed(poses, count, random)
+    keypoints = named_keypoints(np.concatenate([points, points[..., :1] * 0 + 0.9], axis=2), JOINTS)
+    men = published_contours()
+    build = np.column_stack([men.length[0, -1], men.width[0, -1]])
+    return replace(
+        Figures.from_keypoints(boxes_around(keypoints), np.full(count, 0.9), keypoints),
+        segments=0.6 * build * random.lognormal(0, 0.12, (count, *build.shape)),
+        wholeness=random.beta(12, 4, (count, len(build))),
+        entanglement=random.exponential(0.05, count),
+    )
+
+
+def build(engine, count=250_000):
+    """Fill an empty database with `count` figures. Every work has one at least."""
+    works, random, poses = round(count * WORKS_PER_FIGURE), np.random.default_rng(0), real_poses()
+    folder = DATA / "paintings" / "images"
+    members = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.jpg"))
+    owners = np.sort(np.concatenate([np.arange(works), random.integers(works, size=count - works)])) + 1
+    positions = np.arange(count) - np.searchsorted(owners, owners)
+    with engine.begin() as connection:
+        connection.execute(text(ARCHIVE), {"folder": str(folder), "members": members, "works": works})
+        model = model_id(connection, "perturbed poses")
+        for rows in np.array_split(np.arange(count), count // 25_000 + 1):
+            insert_figures(connection, figures_like(poses, len(rows), random), owners[rows], positions[rows], model)
+        connection.execute(text(LABELS))
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.execute(text("VACUUM ANALYZE"))
+
+
+def measured(engine, *arguments):
+    """The seconds that a command takes, and the most bytes that it and the servers hold."""
+    with engine.connect() as connection:
+        postgres = psutil.Process(connection.scalar(text("SELECT pg_backend_pid()"))).parent()
+    start, peak = time.perf_counter(), 0
+    command = psutil.Popen([sys.executable, "-m", "orchestrator", *arguments], stdout=subprocess.DEVNULL)
+    while command.poll() is None:
+        with suppress(psutil.Error):
+            processes = {each for root in (command, postgres) for each in (root, *root.children(recursive=True))}
+            peak = max(peak, sum(each.memory_full_info().pss for each in processes))
+        with suppress(psutil.TimeoutExpired):
+            if command.wait(0.25):
+                sys.exit("The command failed.")
+    return time.perf_counter() - start, peak
+
+
+def main(count):
+    with database() as engine:
+        with engine.connect() as connection:
+            is_empty = not connection.scalar(text("SELECT count(*) FROM figures"))
+        if is_empty:
+            build(engine, count)
+        for arguments in (["analyse"], ["analyse", "--recut", "1", "--clusters", "25"], ["report"]):
+            seconds, peak = measured(engine, *arguments)
+            print(f"artpose {' '.join(arguments)}: {seconds:.1f} s, {peak / 1e9:.2f} GB", flush=True)
+        with engine.connect() as connection:
+            print(
+                *connection.execute(
+                    text(
+                        "SELECT part, figures FROM analysis_counts WHERE analysis_id = 1 AND used AND grouped_by = 'all'"
+                    )
+                )
+            )
+            start = time.perf_counter()
+            connection.execute(text("SELECT cluster, count(*) FROM cut(1, 300) GROUP BY 1"))
+            print(f"cut(1, 300) in SQL: {time.perf_counter() - start:.2f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.setdefault("ARTPOSE_HOME", str(Path(scratch, "home")))
+        main(int(sys.argv[1]) if sys.argv[1:] else 250_000)

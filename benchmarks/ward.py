@@ -1,0 +1,42 @@
+"""artpose's hierarchy against fastcluster's exact one, on the same vectors in the same run.
+
+python -m benchmarks.ward [POSES]
+"""
+
+import sys
+import time
+
+import fastcluster
+import numpy as np
+
+from artpose.analysis.clusters import Hierarchy
+from artpose.analysis.points import centres
+from artpose.analysis.poses import TORSO, has
+from artpose.analysis.tree import Tree
+from benchmarks.real_poses import perturbed, real_poses
+
+
+def sum_of_squares(points, clusters):
+    return ((points - centres(points, clusters, clusters.max() + 1)[0][clusters]) ** 2).sum()
+
+
+def main(count):
+    real = real_poses()
+    poses = perturbed(real[has(real, *TORSO)], count, np.random.default_rng(0))
+    start = time.perf_counter()
+    ours = Hierarchy(poses)
+    our_seconds = time.perf_counter() - start
+    points = ours.placed.vectors.astype(float)
+    start = time.perf_counter()
+    linkage = fastcluster.linkage_vector(points, "ward")
+    their_seconds = time.perf_counter() - start
+    print(f"{count:,} poses: artpose {our_seconds:.1f} s (features and imports too), fastcluster {their_seconds:.1f} s")
+    print(f"{their_seconds / our_seconds:.1f} times as fast. Within-cluster sum of squares against the exact tree's:")
+    exact = Tree.from_linkage(linkage)
+    for clusters in (2, 5, 10, 20, 50, 200, 1000, 5000):
+        ratio = sum_of_squares(points, ours.tree.cut(clusters)) / sum_of_squares(points, exact.cut(clusters))
+        print(f"  K = {clusters}: {ratio - 1:+.1%}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 60_000)
