@@ -34,7 +34,7 @@ def kept_when_hidden(hierarchy, poses, random):
 
 
 def forearms_apart(hierarchy, count):
-    """Of figures whose right upper arm hangs, how well clusters tell a raised forearm from a lowered one; 0.5 is not."""
+    """Of figures whose right upper arm hangs, how well clusters tell raised forearms from lowered; 0.5 is not."""
     upper, fore = (
         bone(hierarchy.poses, *ends) for ends in (("right_shoulder", "right_elbow"), ("right_elbow", "right_wrist"))
     )

@@ -109,13 +109,8 @@ def main(count):
             seconds, peak = measured(engine, *arguments)
             print(f"artpose {' '.join(arguments)}: {seconds:.1f} s, {peak / 1e9:.2f} GB", flush=True)
         with engine.connect() as connection:
-            print(
-                *connection.execute(
-                    text(
-                        "SELECT part, figures FROM analysis_counts WHERE analysis_id = 1 AND used AND grouped_by = 'all'"
-                    )
-                )
-            )
+            used = "SELECT part, figures FROM analysis_counts WHERE analysis_id = 1 AND used AND grouped_by = 'all'"
+            print("Figures used:", dict(connection.execute(text(used)).all()))
             start = time.perf_counter()
             connection.execute(text("SELECT cluster, count(*) FROM cut(1, 300) GROUP BY 1"))
             print(f"cut(1, 300) in SQL: {time.perf_counter() - start:.2f} s")

@@ -75,10 +75,10 @@ def builds(
     A limb is measured unless it is partly hidden or foreshortened; two measured twins both get their mean.
     """
     sizes = segments * (heads / segments[:, 0, 0])[:, None, None]
-    lengths = np.where((wholeness >= WHOLE_ENOUGH) & (sizes > 0).all(2), sizes[..., 0], np.nan)
+    is_limb = np.arange(len(SEGMENTS)) != TWINS
+    lengths = np.where(((wholeness >= WHOLE_ENOUGH) | ~is_limb) & (sizes > 0).all(2), sizes[..., 0], np.nan)
     in_torsos = lengths / lengths[:, 1:2]
-    short = in_torsos < _SHORTER_THAN_USUAL * _usual(np.fmax(in_torsos, in_torsos[:, TWINS]), artists)
-    short[:, :2] = False
+    short = is_limb & (in_torsos < _SHORTER_THAN_USUAL * _usual(np.fmax(in_torsos, in_torsos[:, TWINS]), artists))
     measured = np.isfinite(lengths) & ~short & ~(lengths < _SHORTER_THAN_TWIN * lengths[:, TWINS])
 
     sides = measured.astype(int) + measured[:, TWINS]

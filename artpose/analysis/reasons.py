@@ -30,6 +30,8 @@ USED = 0
 
 WHOLE_ENOUGH = 0.5
 """A segment that fills less of its rectangle than this is partly hidden."""
+# An arm across the torso leaves its rectangle as it was.
+_WHOLE_ENOUGH_TORSO = 0.4
 MOST_ENTANGLEMENT = 0.15
 _SHORTEST_TORSO = 0.5
 
@@ -60,7 +62,8 @@ def reasons(corpus: Corpus, method: Method) -> dict[Part, Integers]:
                 "no segments": np.isnan(corpus.entanglement) & np.isnan(corpus.segments).all((1, 2)),
                 "no whole torso": no_torso,
                 "head not measured": lacking(corpus.segments[:, 0, 0]) | ~(corpus.wholeness[:, 0] >= WHOLE_ENOUGH),
-                "torso partly hidden": lacking(corpus.segments[:, 1, 0]) | ~(corpus.wholeness[:, 1] >= WHOLE_ENOUGH),
+                "torso partly hidden": lacking(corpus.segments[:, 1, 0])
+                | ~(corpus.wholeness[:, 1] >= _WHOLE_ENOUGH_TORSO),
                 "entangled with another figure": corpus.entanglement > MOST_ENTANGLEMENT,
             }
         ),

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from artpose.analysis import ward as wards
+from artpose.analysis.points import centres
+from artpose.analysis.tree import Tree
+from artpose.analysis.ward import ward, weighted_ward
+
+
+def same_partition(a, b):
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+
+
+def sum_of_squares(points, clusters):
+    return ((points - centres(points, clusters, clusters.max() + 1)[0][clusters]) ** 2).sum()
+
+
+@given(st.integers(2, 40), st.integers(0, 1000))
+def test_every_cut_is_scipys(count, seed):
+    merges = linkage(np.random.default_rng(seed).normal(size=(count, 3)), "complete")
+    tree = Tree.from_linkage(merges)
+    assert all(same_partition(tree.cut(k), fcluster(merges, k, "maxclust")) for k in range(1, count))
+    assert len(set(tree.cut(count + 5))) == count
+
+
+@given(st.integers(2, 30), st.integers(0, 1000))
+def test_a_weighted_point_is_that_many_equal_points(count, seed):
+    random = np.random.default_rng(seed)
+    points, sizes = random.normal(size=(count, 3)), random.integers(1, 5, count)
+    ours, merges = weighted_ward(points, sizes), linkage(np.repeat(points, sizes, axis=0), "ward")
+    assert np.sort(ours.heights[1:]) == pytest.approx(merges[1 - count :, 2], abs=1e-6)
+    assert same_partition(np.repeat(ours.cut(2), sizes), fcluster(merges, 2, "maxclust"))
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=30))
+def test_ties_and_equal_points_still_give_a_tree(points):
+    tree = weighted_ward(np.array(points, float), np.ones(len(points)))
+    assert sorted(tree.order) == list(range(len(points)))
+    assert same_partition(tree.cut(99), points)
+
+
+@pytest.fixture
+def small_cells(monkeypatch):
+    for name, value in {"EXACT_UP_TO": 100, "_LARGEST_CELL": 400, "_TWIGS": 100}.items():
+        monkeypatch.setattr(wards, name, value)
+
+
+def test_many_points_get_a_whole_hierarchy_as_good_as_the_exact_one(small_cells):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(3000, 6)) + 4 * random.normal(size=(12, 6))[random.integers(12, size=3000)]
+    tree, exact = ward(points), Tree.from_linkage(linkage(points, "ward"))
+    assert sorted(tree.splits) == list(range(1, 3001))
+    assert (np.diff(tree.heights[np.argsort(tree.splits)][1:]) <= 0).all()
+    assert [len(set(tree.cut(k))) for k in (1, 10, 101, 3000)] == [1, 10, 101, 3000]
+    assert sum_of_squares(points, tree.cut(10)) < 1.02 * sum_of_squares(points, exact.cut(10))
+
+
+def test_thousands_of_equal_points_are_one_cluster(small_cells):
+    points = np.repeat([[0.0, 1], [5, 5]], [2000, 10], axis=0)
+    assert sorted(np.bincount(ward(points).cut(10))) == [10, 2000]

@@ -1,0 +1,98 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from artpose.errors import ArtposeError
+from orchestrator.importing.labels import import_labels
+from orchestrator.importing.poses import Request, import_poses
+from tests.stick_figures import STANDING, ask
+
+
+def person(x, **fields):
+    points = np.column_stack([STANDING + np.array([x, 50]), np.full(15, 0.9)])
+    return {"pose_keypoints_2d": [*points.ravel().tolist(), *[0] * 27, 7, 8, 0.5], **fields}
+
+
+def write(folder, name, *people):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}_keypoints.json").write_text(json.dumps({"people": people}))
+    return folder
+
+
+def test_a_damaged_file_is_skipped_by_name_and_pictures_are_found(engine, tmp_path):
+    folder = write(write(tmp_path / "poses", "a", person(100)), "landscape")
+    (folder / "b_keypoints.json").write_text('{"people": [')
+    (tmp_path / "images").mkdir()
+    cv2.imwrite(tmp_path / "images" / "a.png", np.zeros((400, 300, 3), np.uint8))
+    notes = import_poses(engine, Request("openpose", folder))
+    assert "1 figure in 2 artworks, with 1 picture" in notes[0]
+    assert ask(engine, "SELECT file, width, status FROM artworks ORDER BY 1") == [
+        ("a.png", 300, "done"),
+        ("landscape", None, "done"),
+    ]
+    assert ask(engine, "SELECT file FROM skipped") == [("b_keypoints.json",)]
+    assert ask(engine, "SELECT x, y FROM keypoints WHERE joint = 'right_heel'") == [(7, 8)]
+
+
+def test_importing_again_keeps_ids_and_peoples_labels(engine, tmp_path):
+    folder = write(tmp_path / "poses", "a", person(100, mood="calm"), person(500), person(900))
+    import_poses(engine, Request("openpose", folder))
+    (tmp_path / "labels.csv").write_text("file,person,gender\na.jpg,0,F\n")
+    import_labels(engine, tmp_path / "labels.csv", None)
+    (tmp_path / "catalogue.csv").write_text("file,artist\na.jpg,Giotto\n")
+    write(folder, "a", person(500), person(103, mood="wild", gender="male"))
+    import_poses(engine, Request("openpose", folder, catalogue=tmp_path / "catalogue.csv"))
+    assert ask(engine, "SELECT file, artist FROM artworks") == [("a.jpg", "Giotto")]
+    assert ask(engine, "SELECT figure_id, position, x1, gender FROM figures ORDER BY 1") == [
+        (1, 1, 7, "female"),
+        (2, 0, 7, None),
+    ]
+    assert ask(engine, "SELECT x FROM keypoints WHERE figure_id = 1 AND joint = 'neck'") == [(103,)]
+    assert ask(engine, "SELECT label FROM labels WHERE kind = 'mood'") == [("wild",)]
+
+
+def test_two_folders_of_one_name_do_not_overwrite_each_other(engine, tmp_path):
+    for museum in ("louvre", "prado"):
+        import_poses(engine, Request("openpose", write(tmp_path / museum / "json", "1", person(100))))
+    assert ask(engine, "SELECT count(*) FROM figures") == [(2,)]
+
+
+def test_rows_that_fit_no_figure_are_named_and_cost_only_themselves(engine, tmp_path):
+    folder = write(write(tmp_path / "poses", "a", person(100), person(500)), "b", person(100))
+    import_poses(engine, Request("openpose", folder))
+    rows = ["file,person,gender,character", "b,,male,Gabriel", "a,2,male,", "c,0,male,", "a,0,male,", "a,0,female,Mary"]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    notes = "\n".join(import_labels(engine, tmp_path / "labels.csv", None))
+    assert all(f"Line {line}" in notes for line in (3, 4, 5, 6))
+    assert set(ask(engine, "SELECT figure_id, label, source FROM labels")) == {
+        (3, "male", "person"),
+        (3, "Gabriel", "person"),
+        (1, "Mary", "person"),
+    }
+    (tmp_path / "labels.csv").write_text("file,person,gender\nz,0,male")
+    with pytest.raises(ArtposeError, match="Line 2: no artwork has the file z"):
+        import_labels(engine, tmp_path / "labels.csv", None)
+
+
+def test_coco_keeps_people_and_refuses_a_picture_of_another_size(engine, tmp_path):
+    document = {
+        "images": [{"id": 1, "file_name": "a.png", "width": 600, "height": 800}],
+        "annotations": [{"image_id": 1, "category_id": kind, "bbox": [1, 2, 3, 4]} for kind in (2, 1)],
+        "categories": [{"id": 1, "name": "person"}, {"id": 2, "name": "dog"}],
+    }
+    (tmp_path / "natural.json").write_text(json.dumps(document))
+    cv2.imwrite(tmp_path / "a.png", np.zeros((400, 300, 3), np.uint8))
+    assert "its poses are for 600 × 800" in "".join(import_poses(engine, Request("coco", tmp_path / "natural.json")))
+    assert ask(engine, "SELECT x2, y2, is_natural FROM figures JOIN artworks USING (artwork_id)") == [(4, 6, True)]
+
+
+def test_gestures_become_labels(engine, shared):
+    path = shared / "gestures" / "valid.json"
+    import_poses(engine, Request("coco", path))
+    smokers = sum("smoking" in each["gestures"] for each in json.loads(path.read_text())["annotations"])
+    assert ask(engine, "SELECT kind, source, count(*) FROM labels WHERE label = 'smoking' GROUP BY 1, 2") == [
+        ("gesture", "import", smokers)
+    ]
+    assert ask(engine, "SELECT count(*) FROM figures") == [(381,)]
