@@ -1,14 +1,19 @@
 """The corpus jobs of the body-representations paper: ellipses, contours and clusters."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
 
 from artpose.analysis.clusters import check_paper_size
 from artpose.analysis.contours import average_contours, published_contours
+from artpose.analysis.corpus import Corpus
 from artpose.analysis.ellipses import joint_ellipses, normalised
+from artpose.analysis.groups import Grouping
+from artpose.analysis.poses import Integers
 from artpose.analysis.rarity import rarity
 from artpose.analysis.reasons import USED, reasons
 from artpose.analysis.study import CLUSTER_PARTS, Parameters, clustering, figure_builds
@@ -31,32 +36,45 @@ def analyse(connection: Connection, given: dict[str, Any]) -> dict[str, Any]:
         check_paper_size(int(((why["clusters"] == USED) & ~corpus.natural).sum()))
     shown = corpus.groupings()
     groupings = [*shown, *corpus.further_groupings()]
-    analysis_id = storing.begin(connection, parameters, corpus, why)
-    write = storing.Writer(connection, analysis_id, groupings)
 
-    scores, counted = np.full(len(corpus), np.nan), ~corpus.natural & ~corpus.duplicate
-    scores[counted] = rarity(corpus.poses[counted], corpus.artwork_ids[counted], parameters.mirror)
-    write.figures(corpus, why, scores)
-
-    rows = np.flatnonzero(why["ellipses"] == USED)
-    poses = normalised(corpus.poses[rows], parameters.method)
-    for grouping in shown:
-        write.ellipses(grouping, joint_ellipses(poses, corpus.artwork_ids[rows], grouping[rows]))
-
-    rows = np.flatnonzero(why["contours"] == USED)
-    builds, draperies = figure_builds(corpus, rows, parameters)
-    write.builds(corpus.figure_ids[rows], builds, draperies, corpus.segments[rows, 0, 0] / builds.sizes[:, 0, 0])
-    for grouping in shown:
-        write.contours(grouping, average_contours(builds.evidence, draperies, corpus.artwork_ids[rows], grouping[rows]))
-    write.contours(write.published, published_contours(parameters.method))
-
-    for body, part in CLUSTER_PARTS.items():
-        used = why[part] == USED
-        if (used & ~corpus.natural).any():
-            found = clustering(corpus.poses, corpus.artwork_ids, used, corpus.natural, groupings, body, parameters)
-            write.clustering(body, found, corpus.figure_ids, corpus.artwork_ids)
+    # The trees grow in a second thread, while this one does the rest and waits for Postgres.
+    with threadpool_limits(1), ThreadPoolExecutor(1) as beside:
+        trees = {
+            body: beside.submit(
+                clustering, corpus.poses, corpus.artwork_ids, used, corpus.natural, groupings, body, parameters
+            )
+            for body, part in CLUSTER_PARTS.items()
+            if ((used := why[part] == USED) & ~corpus.natural).any()
+        }
+        analysis_id = storing.begin(connection, parameters, corpus, why)
+        write = storing.Writer(connection, analysis_id, groupings)
+        scores, counted = np.full(len(corpus), np.nan), ~corpus.natural & ~corpus.duplicate
+        scores[counted] = rarity(corpus.poses[counted], corpus.artwork_ids[counted], parameters.mirror)
+        write.figures(corpus, why, scores)
+        _ellipses(write, corpus, np.flatnonzero(why["ellipses"] == USED), shown, parameters)
+        _contours(write, corpus, np.flatnonzero(why["contours"] == USED), shown, parameters)
+        for body, tree in trees.items():
+            write.clustering(body, tree.result(), corpus.figure_ids, corpus.artwork_ids)
     write.finish(len(corpus))
     return {"analysis_id": analysis_id}
+
+
+def _ellipses(
+    write: storing.Writer, corpus: Corpus, rows: Integers, by: list[Grouping], parameters: Parameters
+) -> None:
+    poses = normalised(corpus.poses[rows], parameters.method)
+    for grouping in by:
+        write.ellipses(grouping, joint_ellipses(poses, corpus.artwork_ids[rows], grouping[rows]))
+
+
+def _contours(
+    write: storing.Writer, corpus: Corpus, rows: Integers, by: list[Grouping], parameters: Parameters
+) -> None:
+    builds, draperies = figure_builds(corpus, rows, parameters)
+    write.builds(corpus.figure_ids[rows], builds, draperies, corpus.segments[rows, 0, 0] / builds.sizes[:, 0, 0])
+    for grouping in by:
+        write.contours(grouping, average_contours(builds.evidence, draperies, corpus.artwork_ids[rows], grouping[rows]))
+    write.contours(write.published, published_contours(parameters.method))
 
 
 @corpus_job("artpose.cut_analysis")

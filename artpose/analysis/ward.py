@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import fastcluster
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from artpose.analysis.points import centres, spread_over, squared_distances
 from artpose.analysis.poses import Integers
@@ -84,13 +85,15 @@ def _cells(points: Floats, rows: Integers) -> Iterator[Integers]:
     # scikit-learn takes a second to import, which a small corpus is spared.
     from sklearn.cluster import KMeans, kmeans_plusplus
 
-    sample = np.unique(points[rows[spread_over(len(rows), 16_384)]], axis=0)
+    sample = np.unique(points[rows[spread_over(len(rows), 8192)]], axis=0)
     count = min(_CELLS, len(rows) // 128, len(sample))
     if count == 1:
         yield from np.array_split(rows, len(rows) // 256)
         return
     seeds, _ = kmeans_plusplus(sample, count, random_state=0, n_local_trials=2)
-    cells = KMeans(count, init=seeds, n_init=1, max_iter=10).fit_predict(points[rows])
+    # Several threads would add their sums in an order, and so give a tree, that changes from run to run.
+    with threadpool_limits(1, "openmp"):
+        cells = KMeans(count, init=seeds, n_init=1, max_iter=10).fit_predict(points[rows])
     order = np.argsort(cells, kind="stable")
     for cell in np.split(rows[order], np.flatnonzero(np.diff(cells[order])) + 1):
         yield from _cells(points, cell)

@@ -2,12 +2,14 @@
 
 import io
 import warnings
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import cv2
 import matplotlib as mpl
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -29,7 +31,7 @@ CLUSTER_COLOURS = (
 
 # STIX comes with matplotlib and has the widths of Times, which is what a reader of the SVG is likelier to have.
 _FONTS = ["STIXGeneral", "DejaVu Serif", "serif"]
-_SVG_FONTS = (b"'STIXGeneral', 'DejaVu Serif'", b"'STIXGeneral', 'Times New Roman', 'Liberation Serif'")
+_SVG_FONTS = ("'STIXGeneral', 'DejaVu Serif'", "'STIXGeneral', 'Times New Roman', 'Liberation Serif'")
 _ENDS = np.array([[JOINT[start], JOINT[end]] for start, end in BONES])
 
 
@@ -47,6 +49,12 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
+def jpeg_address(rgb: Rgb) -> str:
+    """A data: URL that holds the picture."""
+    packed = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
+    return f"data:image/jpeg;base64,{b64encode(packed.tobytes()).decode()}"
+
+
 def fitted(points: Floats, box: Sequence[float], scale: float | None = None) -> tuple[float, Floats]:
     """The scale and shift that centre (..., 2) points in a box of x, y, width, height, as large as fits or as given."""
     flat = points.reshape(-1, 2)
@@ -60,7 +68,7 @@ class Plate:
 
     def __init__(self, height: float, width: float = WIDTH) -> None:
         self.figure = Figure(figsize=(width / 72, height / 72), dpi=DPI, facecolor="white")
-        self._size = (width, height)
+        self._height, self._svg_pictures = height, list[str]()
         self._points = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + self.figure.transFigure
 
     def text(
@@ -101,22 +109,30 @@ class Plate:
         self.dots(pose[:1], 1.6 * width, (INK, strength[0]))
 
     def picture(self, rgb: Rgb, x: float, y: float, width: float, height: float) -> None:
-        left, bottom, across, down = np.array([x, y + height, width, height]) / np.tile(self._size, 2)
-        axes = self.figure.add_axes((left, 1 - bottom, across, down), zorder=0)
-        axes.imshow(rgb, aspect="auto", interpolation="bilinear", resample=False)
-        axes.set_axis_off()
+        """It lies under everything that is drawn."""
+        left, bottom, across, down = (
+            round(points * DPI / 72) for points in (x, self._height - y - height, width, height)
+        )
+        how = cv2.INTER_AREA if rgb.shape[1] > across else cv2.INTER_CUBIC
+        rgba = cv2.cvtColor(cv2.resize(rgb, (across, down), interpolation=how), cv2.COLOR_RGB2RGBA)
+        self.figure.figimage(rgba, left, bottom, zorder=0)
+        place = f'x="{x:.2f}" y="{y:.2f}" width="{width:.2f}" height="{height:.2f}" preserveAspectRatio="none"'
+        self._svg_pictures.append(f'<image {place} xlink:href="{jpeg_address(rgb)}"/>')
 
     def _add(self, collection: LineCollection | PolyCollection) -> None:
         collection.set(transform=self._points, zorder=1)
         self.figure.add_artist(collection)
 
     def svg(self) -> bytes:
-        """Its text stays text."""
-        buffer = io.BytesIO()
+        """Its text stays text. Its pictures go in as JPEG: matplotlib's PNG would be ten times as large and slow."""
+        buffer = io.StringIO()
+        setp(self.figure.images, visible=False)
         with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "artpose"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")
-            self.figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": "artpose"})
-        return buffer.getvalue().replace(*_SVG_FONTS)
+            self.figure.savefig(buffer, format="svg", facecolor="none", metadata={"Date": None, "Creator": "artpose"})
+        setp(self.figure.images, visible=True)
+        under = "".join(['<rect width="100%" height="100%" fill="#fff"/>', *self._svg_pictures])
+        return buffer.getvalue().replace(*_SVG_FONTS).replace("</defs>", f"</defs>{under}", 1).encode()
 
     def png(self) -> bytes:
         canvas = FigureCanvasAgg(self.figure)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from artpose.plots.plate import Rgb, cluster_colour
+from artpose.plots.plate import Rgb, cluster_colour, jpeg_address
 from orchestrator.terminal import counted
 
 if TYPE_CHECKING:
@@ -72,15 +71,10 @@ class Section:
     """A string is a paragraph, and None is nothing."""
 
 
-def _jpeg(rgb: Rgb) -> str:
-    packed = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 86])[1]
-    return f"data:image/jpeg;base64,{b64encode(packed.tobytes()).decode()}"
-
-
 def render(report: "Report", sections: Sequence[Section]) -> str:
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {
-        "jpeg": _jpeg,
+        "jpeg": jpeg_address,
         "svg": lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}",
         "kind": lambda block: type(block).__name__,
         "counted": counted,
