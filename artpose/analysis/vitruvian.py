@@ -7,9 +7,9 @@ from artpose.skeleton import JOINT, SEGMENTS, VITRUVIAN_HEAD, Floats
 
 CANVAS = 624
 
-# Leonardo gives the body eight heads, an arm span equal to its height, and a sixth of it above the top of the chest.
-# That sixth is what the head segment, which takes in the neck, measures.
-_HEIGHT = 6 * VITRUVIAN_HEAD
+# Leonardo's man is as wide as he is tall, with an eighth of him above the chin and a sixth above the chest.
+# The head segment ends on the neck, between the two.
+_HEIGHT = VITRUVIAN_HEAD / 0.15
 _CROWN = (CANVAS - _HEIGHT) / 2
 
 # The left half of the outline, from the crown to the groin, in heads from the midline and below the crown.
@@ -52,7 +52,7 @@ def t_pose(sizes: Floats, beside: Floats | None = None) -> Floats:
     for side, outwards in (("right", np.array([-1.0, 0.0])), ("left", np.array([1.0, 0.0]))):
         arm, leg = ([f"{side}_upper_{limb}", f"{side}_lower_{limb}"] for limb in ("arm", "leg"))
         # The arms lie along the outline's, and the thighs touch.
-        shoulder = neck + outwards * size["torso"][1] / 2 + down * np.fmax(15, size[arm[0]][1] / 2)
+        shoulder = neck + outwards * size["torso"][1] / 2 + down * np.fmax(20, size[arm[0]][1] / 2)
         hip = neck + down * size["torso"][0] + outwards * np.fmax(size[leg[0]][1] / 2, size["torso"][1] / 4)
         chains += [(shoulder, outwards, arm), (hip, down, leg)]
     corners = np.empty((len(SEGMENTS), 4, 2))
