@@ -68,6 +68,7 @@ class Plate:
 
     def __init__(self, height: float, width: float = WIDTH) -> None:
         self.figure = Figure(figsize=(width / 72, height / 72), dpi=DPI, facecolor="white")
+        self.figure.suppressComposite = True
         self._height, self._svg_pictures = height, list[str]()
         self._points = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + self.figure.transFigure
 

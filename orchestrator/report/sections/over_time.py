@@ -12,7 +12,7 @@ from orchestrator.report.page import Figure, Section
 
 PLACE = 80
 
-_FEWEST_ARTWORKS = 3
+_FEWEST_ARTWORKS, _FEWEST_DATED = 3, 15
 
 
 def _start(group: Group) -> int:
@@ -24,7 +24,7 @@ def _figure(report: Report, body: Body) -> Figure | None:
     artworks = {group: report.used(CLUSTER_PARTS[body], group)[1] for group in groups}
     fewest = max(_FEWEST_ARTWORKS, sum(artworks.values()) // 1000)
     spans = sorted((group for group in groups if artworks[group] >= fewest), key=_start)
-    if len(spans) < 2:
+    if len(spans) < 2 or sum(artworks.values()) < _FEWEST_DATED:
         return None
     clusters = clustering.shown_clusters(report, body)
     numbers = [row.cluster for row in clusters]
