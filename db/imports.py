@@ -11,6 +11,7 @@ from artpose.figures import Figures
 from artpose.formats.annotated import Annotated
 from artpose.formats.labels import Label, from_fields
 from artpose.succession import successors
+from db import duplicates
 from db.batches import with_rows
 from db.engine import storable
 from db.figures import insert_figures
@@ -36,7 +37,7 @@ def rename(connection: Connection, collection_id: int, names: Iterable[tuple[str
 
 
 def add_artworks(connection: Connection, collection_id: int, pictures: Sequence[Annotated], model_id: int) -> None:
-    """Make sure of an artwork for each picture, and mark those of their images that were just registered as done."""
+    """Make sure of an artwork for each picture, and mark the images that were found for them as done."""
     columns = "file text, width integer, height integer"
     rows = [(picture.file, picture.width, picture.height) for picture in pictures]
     add = """
@@ -46,12 +47,16 @@ def add_artworks(connection: Connection, collection_id: int, pictures: Sequence[
     """
     with_rows(connection, columns, add, rows, id=collection_id)
     # They get no hash: the same bytes in a later run must be read by its model, not taken for a copy of these.
-    finish = text("""
+    finish = """
         UPDATE store.images i
-        SET status = 'done', width = a.width, height = a.height, model_id = :model, finished_at = now()
-        FROM store.artworks a WHERE a.collection_id = :id AND a.image_id = i.image_id AND i.status = 'pending'
-    """)
-    connection.execute(finish, {"id": collection_id, "model": model_id})
+        SET status = 'done', width = a.width, height = a.height, model_id = %(model)s, finished_at = now(),
+            fingerprint = decode(r.fingerprint, 'hex')
+        FROM {rows} JOIN store.artworks a ON a.collection_id = %(id)s AND a.file = r.file
+        WHERE a.image_id = i.image_id AND i.sha256 IS NULL
+    """
+    found = ((picture.file, picture.fingerprint.hex()) for picture in pictures if picture.fingerprint)
+    if with_rows(connection, "file text, fingerprint text", finish, found, id=collection_id, model=model_id):
+        duplicates.mark(connection)
 
 
 def replace_figures(connection: Connection, collection_id: int, pictures: Sequence[Annotated], model_id: int) -> int:

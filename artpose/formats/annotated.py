@@ -29,6 +29,8 @@ class Annotated:
     """What else the file says of the picture."""
     named_joints: frozenset[str] = frozenset()
     """The joints that a COCO file has a place for; one that is missing from a figure and from here was never asked."""
+    fingerprint: bytes | None = None
+    """Of the picture itself, once an import has found it."""
 
 
 def read_json(path: Path) -> Any:

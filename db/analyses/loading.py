@@ -66,7 +66,7 @@ def load_corpus(connection: Connection, parameters: Parameters) -> Corpus:
         wholeness=wholeness,
         entanglement=entanglement,
         natural=natural > 0,
-        duplicate=_second_pictures(artwork_ids, works, natural),
+        duplicate=_second_pictures(artwork_ids, 2 * works + natural, artwork_ids == works, np.isfinite(entanglement)),
         artist=named["artist"],
         years=spans_of_years(np.where(natural > 0, np.nan, numbers[kept, 4])),
         gender=named["gender"],
@@ -139,10 +139,9 @@ def _measurements(connection: Connection, figure_ids: Integers) -> list[Floats]:
     return arrays
 
 
-def _second_pictures(artwork_ids: Integers, works: Integers, natural: Integers) -> Flags:
-    """Of a work's pictures that are here, the original counts, or else the earliest."""
-    keys = 2 * works + natural
-    order = np.lexsort((artwork_ids, artwork_ids != works, keys))
-    distinct, firsts = np.unique(keys[order], return_index=True)
-    second: Flags = artwork_ids != artwork_ids[order[firsts]][np.searchsorted(distinct, keys)]
+def _second_pictures(artwork_ids: Integers, works: Integers, is_original: Flags, has_segments: Flags) -> Flags:
+    """One of a work's pictures counts: one with segments before bare poses, then the original, then the earliest."""
+    order = np.lexsort((artwork_ids, ~is_original, ~has_segments, works))
+    distinct, firsts = np.unique(works[order], return_index=True)
+    second: Flags = artwork_ids != artwork_ids[order[firsts]][np.searchsorted(distinct, works)]
     return second

@@ -11,6 +11,7 @@ from artpose.catalogue.joining import Catalogue
 from artpose.catalogue.matching import Matcher
 from artpose.errors import PictureError
 from artpose.formats.annotated import Annotated
+from artpose.pictures import fingerprint
 from artpose.pictures.kinds import SUFFIXES
 from artpose.sources.entries import Entry
 from artpose.sources.listing import list_source
@@ -45,21 +46,21 @@ def with_pictures(annotated: Sequence[Annotated], source: str) -> tuple[list[Ann
         own = annotated[place]
         if isinstance(size, str):
             refused[own.file] = size
-        elif own.width and own.height and (own.width, own.height) != size:
+        elif own.width and own.height and (own.width, own.height) != size[:2]:
             refused[own.file] = f"it is {size[0]} × {size[1]}, and its poses are for {own.width} × {own.height}"
         else:
             file = own.file if extension(own.file) else own.file + extension(entry.file)
-            result[place] = replace(own, file=file, width=size[0], height=size[1])
+            result[place] = replace(own, file=file, width=size[0], height=size[1], fingerprint=size[2])
             found.append(entry._replace(file=file))
     return result, found, refused
 
 
-def _size(entry: Entry) -> tuple[int, int] | str:
+def _size(entry: Entry) -> tuple[int, int, bytes] | str:
     try:
-        picture = sources.load(entry.location, longest_side=64)
+        picture = sources.load(entry.location, longest_side=256)
     except PictureError as error:
         return str(error)
-    return picture.width, picture.height
+    return picture.width, picture.height, fingerprint(picture)
 
 
 def with_extensions(

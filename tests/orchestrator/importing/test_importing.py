@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from artpose import gallery
 from artpose.errors import ArtposeError
 from orchestrator.importing.labels import import_labels
 from orchestrator.importing.poses import Request, import_poses
@@ -96,3 +97,10 @@ def test_gestures_become_labels(engine, shared):
         ("gesture", "import", smokers)
     ]
     assert ask(engine, "SELECT count(*) FROM figures") == [(381,)]
+
+
+def test_a_picture_that_comes_with_two_imports_is_one_work(engine, tmp_path):
+    gallery.write(tmp_path / "images", 1)[0].rename(tmp_path / "images" / "a.jpg")
+    for name in ("first", "second"):
+        import_poses(engine, Request("openpose", write(tmp_path / name, "a", person(100))))
+    assert ask(engine, "SELECT collection FROM artworks WHERE duplicate_of IS NOT NULL") == [("second",)]
