@@ -90,7 +90,9 @@ def end(
     """Record a job's result or its error. False if the worker no longer holds it."""
     ending = jobs.update().filter_by(job_id=job_id, worker_id=worker_id)
     outcome = {"status": "failed", "error": error} if error else {"status": "done", "result": result}
-    return bool(connection.execute(ending.values(**outcome, worker_id=None, finished_at=func.now())).rowcount)
+    return bool(
+        connection.execute(ending.values(**outcome, worker_id=None, finished_at=func.clock_timestamp())).rowcount
+    )
 
 
 def release(connection: Connection, worker_ids: Sequence[str]) -> None:
