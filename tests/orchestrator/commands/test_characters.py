@@ -51,6 +51,14 @@ def test_a_later_ingest_is_scored_by_itself(artpose):
     )
 
 
+def test_the_report_shows_who_stands_where(artpose):
+    (page,) = artpose.home.glob("report/analysis-*/index.html")
+    assert "who: who stands where" in page.read_text(encoding="utf-8")
+    with (page.parent / "tables" / "characters_1.csv").open(encoding="utf-8-sig") as table:
+        listed = sorted((int(row["figure_id"]), row["label"]) for row in csv.DictReader(table))
+    assert listed == artpose.sql("SELECT figure_id, label FROM labels WHERE source = 'who' ORDER BY 1")
+
+
 def test_labels_in_the_database_are_evaluated_as_json(artpose):
     with artpose.engine.begin() as connection:
         adopt = "SELECT figure_id, kind, label, 'person' FROM store.labels WHERE source = 'who'"

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from artpose.characters.casts import ARMS, Cast
+from artpose.skeleton import JOINT
+
+
+def test_places_arms_and_the_surest_by_label():
+    poses = np.full((4, 15, 2), np.nan)
+    poses[:, [JOINT["right_shoulder"], JOINT["right_elbow"]]] = [[0, 0], [0, 1]]
+    poses[:3, JOINT["right_wrist"]] = [[1, 1], [-1, 1], [0, 2]]
+    cast = Cast(
+        labels=("Gabriel", "Joseph", "Mary"),
+        figure_ids=np.array([11, 12, 13, 14]),
+        artworks=np.array([1, 2, 1, 1]),
+        choices=np.array([0, 0, 2, 0]),
+        probabilities=np.array([0.7, 0.8, 0.9, 0.95]),
+        across=np.array([0.1, 0.5, 0.9, np.nan]),
+        poses=poses,
+    )
+    assert cast.places().tolist() == [[3, 2, 1, 1, 0], [0, 0, 0, 0, 0], [1, 1, 0, 0, 1]]
+    elbows = np.array([[90, 90, 90], [np.nan] * 3, [180, np.nan, np.nan]])
+    assert cast.arms()[:, ARMS.index("right_elbow")] == pytest.approx(elbows, nan_ok=True)
+    assert cast.surest(0, 5) == [14, 12]
