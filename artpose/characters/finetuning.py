@@ -15,6 +15,7 @@ from artpose.characters.calibration import Integers, balancing_weights, calibrat
 from artpose.characters.heads import LinearHead
 from artpose.characters.resnet import ResNet
 from artpose.characters.tensors import Crops, fast_arithmetic, pixels, training_device
+from artpose.errors import ArtposeError
 from artpose.skeleton import Floats
 
 RATE = 1e-4
@@ -117,6 +118,8 @@ def fine_tune(
             totals += torch.stack([loss.detach(), accuracy]) * len(rows) / len(learn)
         head = _head(layer)
         held_out = head.logits(network.features(crops[validation]))
+        if not np.isfinite(held_out).all():
+            raise ArtposeError("Fine-tuning gave numbers that are not finite. Check the weights that it started from.")
         for curve, value in zip(curves.values(), [*totals, *judge(torch.tensor(held_out), validation)], strict=True):
             curve.append(float(value))
         tell(f"epoch {len(curves['loss'])}: validation loss {curves['validation_loss'][-1]:.3f}")

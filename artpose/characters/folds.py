@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
 
 from artpose.characters.calibration import Integers
 from artpose.errors import ArtposeError
@@ -11,6 +11,8 @@ from artpose.errors import ArtposeError
 
 def folds(targets: Integers, artworks: Integers, count: int, seed: int = 0) -> list[tuple[Integers, Integers]]:
     """Up to `count` pairs of (rows to learn from, rows held out), with the labels spread evenly."""
+    if count >= len(np.unique(artworks)) > 1:
+        return list(LeaveOneGroupOut().split(targets, groups=artworks))
     count = min(count, len(np.unique(artworks)), int(np.bincount(targets).max()))
     if count < 2:
         return []

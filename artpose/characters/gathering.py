@@ -70,6 +70,11 @@ def gather(
     tell: Callable[[str], None] = lambda _: None,
 ) -> Material:
     """A picture that cannot be read, or a box outside its picture, is left out and noted."""
+    if len(labelled.labels) < 2:
+        raise ArtposeError(
+            f"A classifier needs two labels or more, and has {', '.join(labelled.labels) or 'none'}. "
+            "To find one character, label some other figures too."
+        )
     if len(labelled.examples) > MOST_EXAMPLES:
         raise ArtposeError(
             f"{len(labelled.examples):,} figures are labelled; the limit is {MOST_EXAMPLES:,}. Use fewer."

@@ -48,16 +48,11 @@ class Material:
 
     def require_enough(self, region: str) -> None:
         rows = self.usable(region) & ~self.is_found
-        if len(self.labels) < 2:
-            raise ArtposeError(
-                f"A classifier needs two labels or more, and there is only {', '.join(self.labels) or 'none'}. "
-                "To find one character, label some other figures too."
-            )
         counts = (len(np.unique(self.artworks[rows & (self.targets == k)])) for k in range(len(self.labels)))
         if rare := [f"{label} ({n})" for label, n in zip(self.labels, counts, strict=True) if n < LEAST_ARTWORKS]:
             raise ArtposeError(
                 f"Each label needs a {region} in at least {LEAST_ARTWORKS} artworks, and these have fewer: "
-                f"{', '.join(rare)}. Label more, or name the labels to keep with --only."
+                f"{', '.join(rare[:10])}{', ...' * (len(rare) > 10)}. Label more, or choose others with --only."
             )
 
     def shuffled(self, seed: int) -> Self:

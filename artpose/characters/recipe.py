@@ -58,20 +58,15 @@ class Recipe:
 
     def obstacle(self, method: Method, *, has_photographs: bool) -> str | None:
         """Why a method does not apply, if it does not."""
-        if method.name in ("b", "c") and not has_photographs:
+        if method.name == "b" and not (has_photographs and self.mapping):
+            return "it needs labelled photographs (--photographs), mapped onto the characters (--map)"
+        if method.name == "c" and not has_photographs:
             return "it needs labelled photographs (--photographs)"
-        if method.name == "b" and not self.mapping:
-            return "it needs the photographs' labels mapped onto the characters (--map)"
         return None
 
     def require_applicable(self, method: Method, *, has_photographs: bool) -> None:
         if obstacle := self.obstacle(method, has_photographs=has_photographs):
             raise ArtposeError(f"Method {method.title} is not applicable: {obstacle}.")
-
-
-def usual_folds(chosen: list[Method]) -> int:
-    """Ten folds are the paper's split of 90 to 10. Its methods take so much longer that they get five."""
-    return 10 if all(method.name == "default" for method in chosen) else 5
 
 
 def pairs(arguments: Iterable[str] | None, option: str) -> dict[str, str]:

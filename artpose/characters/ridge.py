@@ -5,7 +5,6 @@ therefore also yields the held-out scores that calibrate it.
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from artpose.characters.calibration import Integers, balancing_weights
 from artpose.characters.heads import KernelHead, gaussian_kernel
@@ -42,7 +41,7 @@ def fit_ridge(
     # The bias goes free. The small diagonal keeps two copies of one figure from making the system singular.
     penalty = np.pad(PENALTY * gaussian_kernel(exact, exact, GAMMA), (0, 1)) + 1e-6 * np.eye(len(centres) + 1)
     weighted = design.T * (balancing_weights(targets) * trust)
-    influence = cho_solve(cho_factor(weighted @ design + penalty), weighted)
+    influence = np.linalg.solve(weighted @ design + penalty, weighted)
     wanted = np.eye(targets.max() + 1)[targets]
     solution = influence @ wanted
     errors = wanted - design @ solution

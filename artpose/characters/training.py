@@ -6,7 +6,7 @@ import numpy as np
 
 from artpose.characters.classifier import Classifier
 from artpose.characters.evaluation import cross_validate, gate_of
-from artpose.characters.recipe import FINE_TUNED, Method, usual_folds
+from artpose.characters.recipe import FINE_TUNED, Method
 from artpose.characters.teacher import Teacher
 
 
@@ -26,6 +26,6 @@ def train(teacher: Teacher, method: Method) -> Classifier:
         **taught.details,
     }
     if method.name not in FINE_TUNED:
-        record["evaluation"] = cross_validate(teacher, [method], usual_folds([method]))
+        record["evaluation"] = cross_validate(teacher, [method])
     weights = network.arrays() if network else {}
     return Classifier(method.name, method.region, material.labels, taught.head, gate, weights, record)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Engine
 
+from artpose.characters.classifier import DRAPERY
 from db import classifiers
 from db.selection import Columns, Selection
 from orchestrator import jobs
@@ -27,6 +28,8 @@ def score(name: str, selection: Selection, *, once: bool) -> None:
         perform_scoring(engine, {"name": name, "where": list(selection.where), "once": once})
     if not once:
         wording.say([f"Later ingests will be scored too{', under the same conditions' if selection.where else ''}."])
+    if name != DRAPERY:
+        wording.say(["Ask about them in the SQL relation labels, or see them with `artpose report`."])
 
 
 def show() -> None:

@@ -65,8 +65,8 @@ def prepare(
 ) -> Teacher:
     """Whatever is wrong with the options is said before the first picture is read."""
     obstacles = [recipe.obstacle(method, has_photographs=photographs is not None) for method in methods]
-    if missing := [file for file in (recipe.vggface2, *recipe.adain) if file and not file.is_file()]:
-        raise ArtposeError(f"There is no file {missing[0]}. Check the path.")
+    if recipe.vggface2 or recipe.adain:
+        _try_weights(recipe)
     if recipe.exhaustive and any(example.label is None for example in labelled.examples):
         raise ArtposeError("--exhaustive says that every figure has a label, and --none that some have not. Drop one.")
     needs = _needs([method for method, obstacle in zip(methods, obstacles, strict=True) if not obstacle])
@@ -81,6 +81,15 @@ def prepare(
     for region in regions:
         contents.require_enough(region)
     return Teacher(replace(material, notes=material.notes + contents.notes), recipe, contents, tell)
+
+
+def _try_weights(recipe: Recipe) -> None:
+    from artpose.characters.adain import load_transfer
+    from artpose.characters.resnet import ResNet
+
+    load_transfer(recipe.adain)
+    if recipe.vggface2:
+        ResNet.load(recipe.vggface2)
 
 
 def _photographs(file: Path, mapping: Mapping[str, str], characters: tuple[str, ...]) -> Labelled:

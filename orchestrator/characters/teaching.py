@@ -9,7 +9,7 @@ from typing import Any
 
 from artpose.characters import evaluation, training
 from artpose.characters.classifier import DRAPERY, drapery
-from artpose.characters.recipe import Method, Recipe, usual_folds
+from artpose.characters.recipe import Method, Recipe
 from artpose.characters.teacher import Teacher
 from artpose.errors import ArtposeError
 from db import classifiers
@@ -77,8 +77,7 @@ def evaluate(
         if test:
             result = evaluation.test_on(teacher, methods, replace(test, notes=teacher.material.notes + test.notes))
         else:
-            count = examination.folds or usual_folds(methods)
-            result = evaluation.cross_validate(teacher, methods, count, examination.seed)
+            result = evaluation.cross_validate(teacher, methods, examination.folds, examination.seed)
     if as_json:
         print(json.dumps(result, indent=1))
     else:

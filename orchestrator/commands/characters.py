@@ -97,7 +97,9 @@ def evaluate(
     ] = "default",
     region: Region = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")] = False,
-    folds: Annotated[int | None, typer.Option(min=2, help="By default 10, or 5 with the paper's methods.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="By default 10, or one an artwork up to 50; 5 with the paper's methods.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the folds and the shuffle.")] = 0,
     shuffle: Annotated[bool, typer.Option("--shuffle", help="Deal the labels out at random, to see chance.")] = False,
     test: Annotated[Path | None, typer.Option(help="Train on all of LABELS, and test on this file.")] = None,
