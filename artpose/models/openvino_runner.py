@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from artpose.models.conversion import converted
-from artpose.models.quantising import weight_bits
+from artpose.models.processor import precision, weight_bits
 from artpose.models.quiet_openvino import openvino
 
 
@@ -21,7 +21,7 @@ class OpenVinoRunner:
     def __init__(self, net: type[nn.Module], weights: Path | None, threads: int, eight_bit: bool) -> None:
         settings = {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         file = converted(net, weights, weight_bits() if eight_bit else 0)
-        compiled = openvino.Core().compile_model(file, "CPU", settings)
+        compiled = openvino.Core().compile_model(file, "CPU", settings | {"INFERENCE_PRECISION_HINT": precision()})
         self._requests = openvino.AsyncInferQueue(compiled, threads)
         self._requests.set_callback(_keep_output)
 

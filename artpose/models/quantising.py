@@ -1,8 +1,6 @@
 """Eight-bit arithmetic for a converted net's linear layers, which are two thirds of its work on a CPU."""
 
-import platform
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,22 +14,7 @@ HEADROOM = 1.2
 """Inputs may range this much further than they did on the samples."""
 
 _ops = openvino.opset13
-_ONE_CORE = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-
-
-@cache
-def weight_bits() -> int:
-    """The bits to round weights to on this processor: 8, 7, or 0 for leaving them alone.
-
-    An x86 processor without VNNI adds pairs of products in 16 bits, which weights of 8 bits overflow.
-    So the largest products are tried, whatever the processor claims.
-    """
-    if platform.machine().lower() not in ("x86_64", "amd64"):
-        return 0
-    inputs = _ops.parameter([1, 64, 64], np.float32)
-    product = _ops.matmul(_levels(inputs), _stored(np.full((64, 64), 127.0), np.full((64, 1), 1 / 127)), False, True)
-    run = openvino.Core().compile_model(openvino.Model([product], [inputs]), "CPU", _ONE_CORE)
-    return 8 if np.allclose(run(np.full((1, 64, 64), 255, np.float32))[0], 64 * 255, rtol=0.01) else 7
+ONE_CORE = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
 
 
 def quantise(model: Any, samples: Sequence[Floats], bits: int) -> None:
@@ -58,7 +41,7 @@ def _is_linear_layer(node: Any) -> bool:
 def _ranges(model: Any, sources: list[Any], samples: Sequence[Floats]) -> list[Floats]:
     """For each source (3, channels): the lowest, mean and highest value."""
     probe = openvino.Model(sources, model.get_parameters()).clone()
-    run = openvino.Core().compile_model(probe, "CPU", _ONE_CORE | {"INFERENCE_PRECISION_HINT": "f32"})
+    run = openvino.Core().compile_model(probe, "CPU", ONE_CORE | {"INFERENCE_PRECISION_HINT": "f32"})
     seen = [[_summary(tokens[0], tokens[0], tokens[0]) for tokens in run(sample).to_tuple()] for sample in samples]
     return [_summary(*np.stack(by_sample, 1)) for by_sample in zip(*seen, strict=True)]
 
@@ -77,22 +60,24 @@ def _quantise_layer(products: list[Any], ranges: Floats, bits: int) -> None:
     level_of_mean = 255 * (mean - lowest) / spread
     # Scaled apart, because the CPU plugin gives wrong results for a FakeQuantize with limits along the last axis.
     scaled = _ops.multiply(products[0].input_value(0), _constant(1 / step[None, None]))
-    levels = _levels(_ops.add(scaled, _constant((level_of_mean - mean / step)[None, None])))
+    levels = as_bytes(_ops.add(scaled, _constant((level_of_mean - mean / step)[None, None])))
     for product, weight in zip(products, weights, strict=True):
         unit = np.maximum(np.abs(weight * step).max(1, keepdims=True), 1e-12) / (2 ** (bits - 1) - 1)
         rounded = np.rint(weight * step / unit)
         # With this offset, rounded weights err only on an input's departure from its mean.
         offset = weight @ mean - (rounded * unit) @ level_of_mean
-        quantised = _ops.add(_ops.matmul(levels, _stored(rounded, unit), False, True), _constant(offset[None, None]))
+        quantised = _ops.add(
+            _ops.matmul(levels, as_signed_bytes(rounded, unit), False, True), _constant(offset[None, None])
+        )
         product.output(0).replace(quantised.output(0))
 
 
-def _levels(values: Any) -> Any:
+def as_bytes(values: Any) -> Any:
     """The values rounded to bytes."""
     return _ops.fake_quantize(values, *map(_constant, (0, 255, 0, 255)), 256)
 
 
-def _stored(rounded: Floats, unit: Floats) -> Any:
+def as_signed_bytes(rounded: Floats, unit: Floats) -> Any:
     """Weights as signed bytes times a unit for each output: the form that OpenVINO multiplies in integers."""
     return _ops.multiply(_ops.convert(_ops.constant(rounded.astype(np.int8)), "f32"), _constant(unit))
 

@@ -17,7 +17,8 @@ def test_a_streamlined_net_computes_the_same():
 
 @pytest.mark.parametrize(("most_bits", "error"), [(7, 0.03), (8, 0.02)])
 def test_quantised_layers_stay_close_although_their_channels_differ_a_hundredfold(most_bits, error):
-    from artpose.models.quantising import quantise, weight_bits
+    from artpose.models.processor import weight_bits
+    from artpose.models.quantising import quantise
     from artpose.models.quiet_openvino import openvino
 
     random, ops = np.random.default_rng(0), openvino.opset13
