@@ -14,6 +14,8 @@ class Settings(BaseSettings):
     broker_url: str | None = None
     server_bin: Path | None = None
     flower_login: str | None = None
+    flower_url: str | None = None
+    explorer_login: str | None = None
     processes: PositiveInt | None = None
 
     @field_validator("home", "server_bin")

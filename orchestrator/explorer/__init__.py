@@ -1,0 +1,1 @@
+"""The web pages of `artpose serve`: HTML and SVG made on the server, and a little JavaScript for dragging."""

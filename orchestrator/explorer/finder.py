@@ -1,0 +1,85 @@
+"""Pose search as a server does it: on poses that stay in memory, and follow the database."""
+
+import threading
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Engine, select
+
+from artpose.analysis.poses import Flags
+from artpose.search import Group, Likeness, Match, PoseIndex, groups_like
+from artpose.search.groups import in_company
+from artpose.skeleton import Floats
+from db import browsing, search, stamps
+from db.arrays import copy_out
+from db.selection import FIGURES, current_figures
+from db.tables.results import corrections
+from orchestrator.explorer.keeping import Kept
+
+# Under a wide filter, enough of the nearest figures pass, and asking about just those is much the quicker way.
+_TRIED_FIRST = 12
+
+_in_company = lru_cache(maxsize=1)(in_company)
+
+
+class Hit(NamedTuple):
+    rank: int
+    match: Match
+    figure: browsing.Figure
+
+
+def hits(connection: Connection, matches: list[Match]) -> list[Hit]:
+    figures = browsing.figures_by_id(connection, [match.figure_id for match in matches])
+    found = [match for match in matches if match.figure_id in figures]
+    return [Hit(rank, match, figures[match.figure_id]) for rank, match in enumerate(found, start=1)]
+
+
+class Finder:
+    def __init__(self, engine: Engine) -> None:
+        self.results = Kept(engine, stamps.figures, search.load_index)
+        self._corrected: tuple[tuple[PoseIndex, stamps.Stamp], PoseIndex] | None = None
+        self._correcting = threading.Lock()
+
+    def index(self, connection: Connection) -> PoseIndex:
+        """A correction shows at once, without reading all figures again."""
+        with self._correcting:
+            key = results, _ = self.results(connection), stamps.corrections(connection)
+            if self._corrected is None or self._corrected[0] != key:
+                ids = connection.scalars(select(corrections.c.figure_id).distinct()).all()
+                fresh = search.load_index(connection, search.one_of(current_figures.c.figure_id, ids))
+                self._corrected = key, results.replacing(ids, fresh) if ids else results
+            return self._corrected[1]
+
+    def nearest(
+        self,
+        connection: Connection,
+        pose: Floats,
+        likeness: Likeness,
+        limit: int,
+        condition: ColumnElement[bool] | None,
+        without_artworks: Collection[int] = (),
+    ) -> list[Match]:
+        index = self.index(connection)
+        ranking, among = index.ranking(pose, likeness), ~np.isin(index.artworks, list(without_artworks))
+        if condition is None:
+            return ranking.best(limit, among)
+        tried = ranking.best(_TRIED_FIRST * limit, among)
+        asked = search.one_of(current_figures.c.figure_id, [match.figure_id for match in tried])
+        passed = set(
+            connection.scalars(select(current_figures.c.figure_id).select_from(FIGURES).where(asked, condition))
+        )
+        if len(passed) >= limit or len(tried) < _TRIED_FIRST * limit:
+            return [match for match in tried if match.figure_id in passed][:limit]
+        return ranking.best(limit, among & _meeting(connection, index, condition))
+
+    def groups(self, connection: Connection, artwork_id: int, *, mirror: bool) -> list[Group]:
+        duplicates = search.same_work(connection, artwork_id)
+        found = groups_like(_in_company(self.index(connection)), artwork_id, mirror=mirror)
+        return [group for group in found if group.other_artwork_id not in duplicates]
+
+
+def _meeting(connection: Connection, index: PoseIndex, condition: ColumnElement[bool]) -> Flags:
+    query = select(current_figures.c.figure_id).select_from(FIGURES).where(condition)
+    return np.isin(index.ids, copy_out(connection, query, [(np.int64, ())])[0])

@@ -1,0 +1,10 @@
+// Keeps the page up to date while somebody can see it.
+
+import { load } from "./live.js";
+
+async function refresh() {
+  if (!document.hidden) await load(location.href);
+  setTimeout(refresh, 2000);
+}
+
+setTimeout(refresh, 2000);

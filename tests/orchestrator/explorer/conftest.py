@@ -1,0 +1,94 @@
+"""The real `artpose serve` on a corpus that the real models read, and a real browser."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from artpose import gallery
+
+MARKUP = '<img src=x onerror="document.title=1"><b id="markup">&amp;'
+
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def _serving(artpose, **variables):
+    command = artpose.command("serve", "--port", 0)
+    with subprocess.Popen(command, env=artpose.env | variables, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with httpx.Client(base_url=re.search(r"http://\S+", server.stdout.readline())[0], timeout=120) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """A context manager that starts the explorer for a command, and gives a client of it."""
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def pictures(tmp_path_factory):
+    """The gallery, whose first picture has markup for a title, with a damaged picture and a note among them."""
+    folder = tmp_path_factory.mktemp("pictures")
+    first, *_ = gallery.write(folder, 21)
+    (folder / "torn.jpg").write_bytes(first.read_bytes()[:2000])
+    (folder / "notes.txt").write_text("Not a picture.")
+    rows = list(csv.DictReader((folder / "catalogue.csv").read_text().splitlines()))
+    rows[0] |= {"title": MARKUP, "style": MARKUP}
+    with (folder / "catalogue.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(new_artpose, pictures):
+    artpose = new_artpose()
+    artpose("run", pictures, "--catalogue", pictures / "catalogue.csv", "--no-flower", "--no-report")
+    return artpose
+
+
+@pytest.fixture(scope="session")
+def client(corpus):
+    with _serving(corpus, ARTPOSE_FLOWER_URL="http://localhost:5555") as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def first(corpus):
+    """The ids of the artwork with markup for a title, and of its figure."""
+    return corpus.sql(
+        "SELECT artwork_id, figure_id FROM artworks JOIN figures USING (artwork_id) WHERE title LIKE '<img%'"
+    )[0]
+
+
+# Playwright runs an event loop for as long as it is open, which other tests must not find.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser, client):
+    """It fails its test on a script's error, a breach of the content policy, or a request for anything elsewhere."""
+    context = browser.new_context(base_url=str(client.base_url), viewport={"width": 1300, "height": 900})
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(str(client.base_url)) or faults.append(request.url))
+    yield page
+    context.close()
+    assert not faults

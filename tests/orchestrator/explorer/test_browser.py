@@ -1,0 +1,243 @@
+"""What a historian does, in headless Chromium."""
+
+import re
+
+import cv2
+import pytest
+from playwright.sync_api import expect
+
+from artpose import gallery
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def at_rest(page):
+    expect(page.locator("body")).not_to_have_class("busy")
+
+
+def listed(page):
+    at_rest(page)
+    return page.locator("#results a.tile").evaluate_all("tiles => tiles.map(tile => +tile.href.split('/').pop())")
+
+
+def test_browsing_leads_from_a_filter_to_a_figure_and_every_view_has_its_address(page, corpus):
+    artist, count = corpus.sql("SELECT artist, count(*) FROM artworks WHERE artist > '' GROUP BY 1 ORDER BY 1")[0]
+    page.goto("/")
+    page.get_by_label("Artist", exact=True).fill(artist)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text(f"{count} artworks")
+    page.get_by_label("Segments").check()
+    expect(page.locator(".masks").first).to_be_visible()
+    shown = listed(page)
+    page.goto(page.url)
+    assert listed(page) == shown
+    expect(page.get_by_label("Segments")).to_be_checked()
+
+    page.locator("a.tile:has(.skeleton)").first.click()
+    page.get_by_label("Skeletons").uncheck()
+    expect(page.locator("#stage .skeleton")).to_have_count(0)
+    page.locator("#stage a").first.click()
+    expect(page.locator(".timeline .tile").first).to_be_visible()
+    expect(page.locator("#alert")).to_be_empty()
+
+
+def test_a_figure_shows_its_angles_build_and_where_a_classifier_looks(page, corpus, first):
+    page.goto(f"/figures/{first[1]}")
+    for name, degrees in corpus.sql(f"SELECT angle, degrees FROM angles WHERE figure_id = {first[1]}"):
+        expect(page.locator(f"#angle-{name}")).to_have_text(f"{degrees:z.0f}°".replace("-", "−"))
+    expect(page.locator("#build .segment")).to_have_count(10)
+    with page.expect_response(re.compile("activation"), timeout=120_000) as asked:
+        page.get_by_text("What speaks for").click()
+    assert asked.value.headers["content-type"] == "image/jpeg"
+    expect(page.locator(".activation")).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator("#markup")).to_have_count(0)
+    expect(page.locator("h1")).to_contain_text('<b id="markup">&amp;')
+
+
+def test_dragging_the_stick_figure_searches(page, corpus):
+    page.goto("/search")
+    before = listed(page)
+    for side in ("left", "right"):
+        x, y = middle(page.locator(f"#joint-{side}_shoulder"))
+        drag(page, middle(page.locator(f"#joint-{side}_elbow")), (x, y - 40))
+        drag(page, middle(page.locator(f"#joint-{side}_wrist")), (x, y - 80))
+    page.get_by_label("Upper body only").check()
+    expect(page).to_have_url(re.compile("pose=.*upper=1"))
+    found = listed(page)
+    assert found != before
+    heights = dict(corpus.sql(f"SELECT joint, y FROM keypoints WHERE figure_id = {found[0]}"))
+    assert min(heights["left_wrist"], heights["right_wrist"]) < heights["neck"]
+    page.goto(page.url)
+    assert listed(page) == found
+
+
+def test_the_stick_figure_obeys_the_keyboard(page):
+    page.goto("/search")
+    page.locator("#joint-nose").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Shift+ArrowUp")
+    expect(page).to_have_url(re.compile("166%2C84"))
+    page.keyboard.press("Delete")
+    expect(page).not_to_have_url(re.compile("166%2C84"))
+    expect(page.locator("#joint-right_shoulder")).to_be_focused()
+
+
+def test_the_page_finds_what_the_command_finds(page, corpus, first):
+    page.goto(f"/figures/{first[1]}")
+    page.get_by_role("link", name="Search by this pose").click()
+    page.get_by_label("Mirror images").check()
+    page.get_by_label("From", exact=True).fill("1550")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("from=1550"))
+    printed = corpus("similar", first[1], "--mirror", "--other-works", "--where", "year>=1550", "--limit", 24, "--csv")
+    assert listed(page) == [int(line.partition(",")[0]) for line in printed.stdout.splitlines()[1:]] != []
+
+
+def test_a_picture_from_outside_finds_its_model(page, first, tmp_path):
+    cv2.imwrite(str(tmp_path / "print.png"), gallery.work(0).rgb[:, ::-1, ::-1])
+    page.goto("/search")
+    page.get_by_label("Or a picture of your own").set_input_files(tmp_path / "print.png")
+    page.get_by_role("button", name="Find its figures").click(timeout=120_000)
+    expect(page).to_have_url(re.compile("pose="))
+    assert listed(page)[0] == first[1]
+
+
+def test_joints_are_corrected_and_the_corrections_undone(page, corpus, first):
+    def ask(view, *names):
+        rows = corpus.sql(f"SELECT * FROM {view} WHERE figure_id = {first[1]}")
+        return {row[1]: row[2:4] for row in rows if row[1] in names}
+
+    def left_arm():
+        return ask("keypoints", "left_wrist") | ask("angles", "left_elbow") | ask("segments", "left_lower_arm")
+
+    before, history = left_arm(), page.locator(".history li:not(.undone)")
+    page.goto(f"/figures/{first[1]}")
+    page.get_by_role("link", name="Correct", exact=True).click()
+    x, y = middle(page.locator("#joint-left_wrist"))
+    drag(page, (x, y), (x + 25, y + 20))
+    expect(history).to_have_count(1)
+    moved = left_arm()
+    assert all(moved[name] != before[name] for name in before)
+    assert middle(page.locator("#joint-left_wrist")) == pytest.approx((x + 25, y + 20), abs=8)
+
+    page.keyboard.press("ArrowLeft")
+    expect(history).to_have_count(2)
+    assert left_arm()["left_wrist"][0] < moved["left_wrist"][0]
+    page.keyboard.press("Delete")
+    expect(history).to_have_count(3)
+    assert left_arm() == {}
+    page.get_by_role("button", name="Add the left wrist").click()
+    expect(history).to_have_count(4)
+    assert "left_elbow" in left_arm()
+
+    for left in (3, 2, 1, 0):
+        page.keyboard.press("Control+z")
+        expect(history).to_have_count(left)
+    assert left_arm() == before
+
+
+def test_a_figure_is_deleted_added_and_named(page, corpus):
+    artwork, figure, *box = corpus.sql("""
+        SELECT artwork_id, figure_id, x1, y1, x2, y2 FROM figures NATURAL JOIN angles
+        WHERE angle = 'left_knee' AND artwork_id IN (SELECT artwork_id FROM figures GROUP BY 1 HAVING count(*) = 1)
+        ORDER BY figure_id DESC
+    """)[0]
+    own = f"SELECT figure_id, model, gender FROM figures WHERE artwork_id = {artwork}"
+    page.goto(f"/artworks/{artwork}/correct?figure={figure}")
+    page.get_by_role("button", name="Delete the figure").click()
+    expect(page.locator(".history")).to_contain_text("deleted")
+    assert corpus.sql(own) == []
+
+    on_screen = "(svg, [x, y]) => (({x, y}) => [x, y])(new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()))"
+    drag(page, *(page.locator(".drawing").evaluate(on_screen, corner) for corner in (box[:2], box[2:])))
+    page.keyboard.press("Enter")
+    for kind, label in (("Gender", "female"), ("Character", "<i>Mary</i>")):
+        page.get_by_label(kind, exact=True).fill(label, timeout=120_000)
+        page.keyboard.press("Enter")
+        expect(page.locator(".history")).to_contain_text(label)
+    ((added, *said),) = corpus.sql(own)
+    assert said == ["person", "female"]
+    assert corpus.sql(f"SELECT source FROM labels WHERE figure_id = {added}") == [("person",)] * 2
+    assert corpus.sql(f"SELECT count(*) FROM segments WHERE figure_id = {added}")[0][0] >= 2
+
+    page.goto("/search?where=character=<i>Mary</i>&upper=1&any_rotation=1")
+    assert listed(page) == [added]
+    page.goto("/corrections")
+    for left in (3, 2, 1, 0):
+        page.get_by_role("button", name="Undo").first.click()
+        expect(page.get_by_role("button", name="Undo")).to_have_count(left)
+    assert corpus.sql(own) == [(figure, "default", None)]
+
+
+def test_a_wrong_filter_is_explained_in_place(page):
+    page.goto("/figures")
+    page.get_by_label("Any column").fill("colour=red")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("There is no column named 'colour'")
+
+
+def test_progress_leads_to_failures_and_to_flower(page):
+    page.goto("/progress")
+    expect(page.get_by_role("link", name="Open Flower")).to_have_attribute("href", "http://localhost:5555")
+    page.get_by_role("row", name="torn.jpg").get_by_role("link").click()
+    page.get_by_role("link", name="Could not be read").click()
+    expect(page.locator("#stage")).to_contain_text("truncated")
+
+
+def test_nothing_is_wider_than_a_telephone(page, first):
+    page.set_viewport_size({"width": 360, "height": 700})
+    own = [f"/artworks/{first[0]}", f"/figures/{first[1]}", f"/artworks/{first[0]}/correct?figure={first[1]}"]
+    for path in ("/", "/search", "/clusters", "/compare", "/progress", *own):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_the_tree_is_cut_and_walked(page, corpus):
+    page.goto("/clusters")
+    page.get_by_label("Cut at K").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tree > ol > li")).to_have_count(3)
+    clusters = corpus.sql("SELECT cluster, array_agg(figure_id) FROM cut(1, 3) GROUP BY 1 ORDER BY count(*) DESC")
+    number, members = clusters[0]
+    page.get_by_role("link", name=f"Cluster {number} {len(members)} figures").click()
+    typical = listed(page)
+    assert sorted(typical) == sorted(members)
+    page.get_by_role("link", name="Rare first").click()
+    assert listed(page)[0] != typical[0]
+
+    halves = []
+    for name in ("Its first half", "Its second half"):
+        page.get_by_role("link", name=name).click()
+        halves += listed(page)
+        page.get_by_role("link", name="Up to its parent").click()
+        assert listed(page) == typical
+    assert sorted(halves) == sorted(members)
+
+    page.locator("#results a.tile").first.click()
+    ((stored,),) = corpus.sql(f"SELECT cluster FROM cluster_members WHERE figure_id = {typical[0]}")
+    page.get_by_role("link", name=f"Cluster {stored}, by the whole body").click()
+    assert typical[0] in listed(page)
+
+
+def test_two_groups_are_compared_and_every_count_leads_to_its_figures(page, client, corpus):
+    page.goto("/compare")
+    page.get_by_label("Against").select_option(label="All figures")
+    expect(page).to_have_url(re.compile("b=all"))
+    ((area,),) = corpus.sql("SELECT area FROM ellipses WHERE grouped_by = 'all' AND joint = 'left_wrist'")
+    expect(page.get_by_role("row", name="Left wrist").get_by_role("cell").nth(2)).to_contain_text(f"{area:,.0f}")
+    for drawing in ("#ellipses .a ellipse", "#ellipses .b ellipse", "#contours .a polygon", "#contours .b polygon"):
+        expect(page.locator(drawing).first).to_be_visible()
+    counts = page.locator("#results section a").evaluate_all("links => links.map(a => [a.href, +a.textContent])")
+    assert len(counts) > 30
+    for link, count in dict(counts).items():
+        assert client.get(link).text.count('<a class="tile"') == count > 0, link
