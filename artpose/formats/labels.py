@@ -1,6 +1,7 @@
 """Labels for figures: the extra fields of an import, and tables with rows such as `file,person,gender`."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,8 +35,9 @@ def label(kind: str, value: str) -> Label:
     """Kinds are in lower case, and so are genders, of which "M" and "woman" are "male" and "female"."""
     kind = kind.strip().casefold()
     if kind in ("gender", "sex"):
-        return Label("gender", _GENDERS.get(value.casefold(), value.casefold()))
-    return Label(kind[:LONGEST_LABEL], value[:LONGEST_LABEL])
+        word = unicodedata.normalize("NFKC", value).casefold().rstrip(".")[:LONGEST_LABEL]
+        return Label("gender", _GENDERS.get(word, word))
+    return Label(kind[:LONGEST_LABEL], unicodedata.normalize("NFC", value)[:LONGEST_LABEL])
 
 
 def from_fields(fields: Mapping[str, Any]) -> list[Label]:
@@ -98,7 +100,7 @@ def read_labels(path: Path) -> LabelTable:
             places.setdefault(role, place)
     lines = [(line, [text_of(cell) for cell in cells]) for line, cells in table.rows()]
     others = [place for place in range(len(table.columns)) if place not in places.values()]
-    numeric = [place for place in others if any(_FRACTION.fullmatch(cells[place] or "") for _, cells in lines)]
+    numeric = [place for place in others if _are_measurements([cells[place] for _, cells in lines])]
     kinds = [place for place in others if place not in numeric]
     if not {"file", "figure_id"} & set(places) or not (kinds or "label" in places):
         raise ArtposeError(
@@ -120,6 +122,11 @@ def read_labels(path: Path) -> LabelTable:
         else:
             rows.append(LabelRow(line, figure_id, own.get("collection"), own.get("file"), person, labels))
     return LabelTable(rows, faults, [table.columns[place] for place in numeric])
+
+
+def _are_measurements(cells: list[str | None]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(bool(_FRACTION.fullmatch(cell)) for cell in filled) > len(filled)
 
 
 def _whole(role: str, cell: str | None) -> int | None:

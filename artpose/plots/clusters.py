@@ -73,7 +73,7 @@ def _runs(clusters: Integers) -> tuple[Integers, list[Integers]]:
 
 
 def _ceiling(shares: Floats) -> float:
-    return float(next((top for top in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75) if top >= shares.max()), 1))
+    return float(next((top for top in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8) if top >= shares.max()), 1))
 
 
 def shares_over_time(numbers: Sequence[int], skeletons: Skeletons, years: Floats, shares: Floats) -> Plate:

@@ -17,6 +17,7 @@ _SHOWN_FAULTS = 20
 class _Finder:
     def __init__(self, figures: dict[tuple[str, str], dict[int, int]]) -> None:
         self._figures = figures
+        self.one_too_high: int | None = None
         self._ids = {figure_id for own in figures.values() for figure_id in own.values()}
         self._collections: dict[str, list[str]] = defaultdict(list)
         for collection, file in figures:
@@ -41,6 +42,8 @@ class _Finder:
             fits = " and ".join(f"{file} in {name}" for name, file in found[:2])
             raise LookupError(f"{row.file} fits {fits}; give its whole path, or --collection")
         own = self._figures[found[0]]
+        if own and row.person == len(own) and row.person not in own:
+            self.one_too_high = self.one_too_high or row.line
         if row.person is None and len(own) == 1:
             return next(iter(own.values()))
         if row.person is None or row.person not in own:
@@ -64,6 +67,12 @@ def import_labels(engine: Engine, path: Path, collection: str | None) -> list[st
                 faults.append((row.line, str(error)))
             else:
                 labels |= {(figure_id, each): row.line for each in row.labels}
+        # Taken as they stand, such rows would each label the next figure.
+        if find.one_too_high and all(row.person != 0 for row in table.rows):
+            raise ArtposeError(
+                f"{path.name} seems to count persons from 1: none is 0, and line {find.one_too_high} is one past "
+                "its picture's last. Count them from 0."
+            )
         genders = defaultdict(list)
         for figure_id, each in labels:
             if each.kind == "gender":

@@ -29,7 +29,7 @@ def section(report: Report) -> Section:
         [
             "The methods follow “Automatic Analysis of Human Body Representations in Western Art”; artpose's manual "
             "lists where they differ on purpose. Intervals are at 95% and count works, not figures. This analysis "
-            "will not change. A figure's number is its figure_id, which the two tables below lead to its picture.",
+            "will not change. A figure's number is its figure_id; the two files below lead from it to its picture.",
             f"{counted(unread, 'picture')} could not be read just now, so skeletons stand in." if unread else None,
             Table("This analysis.", ["", ""], rows, ["analysis_figures", "artworks"]),
         ],

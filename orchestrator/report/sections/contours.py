@@ -101,7 +101,10 @@ def _by(report: Report, column: str, everyone: Contour) -> Iterator[Figure]:
 
 def _chosen(report: Report) -> Iterator[Block]:
     """The groups of --compare over the first of them, in each drapery that it has."""
-    first, *rest = (contours(report, group) for group in report.compared_groups)
+    found = {group: contours(report, group) for group in report.compared_groups}
+    for group in (group for group, own in found.items() if not own):
+        yield f"{group.title} has no contour. Left out: {report.left_out('contours', group)}."
+    first, *rest = found.values()
     for drapery, under in first.items():
         is_published = under.group.grouped_by == PUBLISHED
         others = [each for own in rest for each in own.values() if is_published or each.drapery in (drapery, "any")]
@@ -189,7 +192,7 @@ def section(report: Report) -> Section | None:
     )
     panels = [each.panel() for each in (*everyone.values(), *references(report))]
     caption = (
-        "Average contours over a man of Vitruvius's proportions, eight heads tall. The published means are those of "
+        "Average contours over a man of Vitruvius's proportions, without hands or feet. The published means are those of "
         "the paper's authors, from clothed people in COCO photographs read by DensePose."
     )
     return Section(

@@ -1,6 +1,7 @@
 """The paper's own data, through the commands."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -89,3 +90,10 @@ def test_a_tree_is_cut_again_from_the_command(authors):
 def test_a_mistake_is_one_sentence(authors):
     done = authors("analyse", "--by", "painter", check=False)
     assert done.returncode and done.stderr.startswith("There is no column named 'painter'. Choose one of:")
+
+
+def test_the_manuals_queries_run(authors):
+    manual = (Path(__file__).parents[3] / "docs" / "analyses.md").read_text()
+    answers = [authors.sql(query) for query in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)]
+    # Imported poses have no contours to compare.
+    assert [len(rows) for rows in answers] == [0, 40, 20]

@@ -72,6 +72,9 @@ def test_rows_that_fit_no_figure_are_named_and_cost_only_themselves(engine, tmp_
         (3, "Gabriel", "person"),
         (1, "Mary", "person"),
     }
+    (tmp_path / "labels.csv").write_text("file,person,gender\na,1,male\na,2,female")
+    with pytest.raises(ArtposeError, match="count persons from 1"):
+        import_labels(engine, tmp_path / "labels.csv", None)
     (tmp_path / "labels.csv").write_text("file,person,gender\nz,0,male")
     with pytest.raises(ArtposeError, match="Line 2: no artwork has the file z"):
         import_labels(engine, tmp_path / "labels.csv", None)
