@@ -56,6 +56,16 @@ def turned_among_lying(poses, method, random):
     return (np.bincount(clusters, across > down) / np.bincount(clusters) > 0.5)[clusters[turned]].mean()
 
 
+def missing_told(poses, method, joints, count, random):
+    """With joints hidden in half of the complete poses: how often a pose's cluster tells whether. 0.5 is never."""
+    poses = poses[np.isfinite(poses).all((1, 2))]
+    hidden = random.random(len(poses)) < 0.5
+    poses[np.ix_(hidden, [index for name, index in JOINT.items() if name.endswith(joints)])] = np.nan
+    clusters = Hierarchy(poses, method=method).tree.cut(count)
+    share = np.bincount(clusters, hidden) / np.bincount(clusters)
+    return np.maximum(share, 1 - share)[clusters].mean()
+
+
 def main():
     poses = natural_poses()
     poses = poses[has(poses, *TORSO)]
@@ -74,6 +84,9 @@ def main():
             "  forearms told apart:",
             *(f"{forearms_apart(hierarchy, count):.0%} at K = {count};" for count in (10, 50, 200)),
         )
+        for joints in (("ankle",), ("knee", "ankle")):
+            told = [missing_told(poses, method, joints, count, np.random.default_rng(0)) for count in (10, 50)]
+            print(f"  clusters tell a missing {' and '.join(joints)}: {told[0]:.0%} at K = 10; {told[1]:.0%} at K = 50")
         shares = [
             turned_among_lying(poses, method, np.random.default_rng(seed))
             for seed in range(10 if method == "default" else 2)

@@ -30,7 +30,7 @@ def main(count):
     start = time.perf_counter()
     linkage = fastcluster.linkage_vector(points, "ward")
     their_seconds = time.perf_counter() - start
-    print(f"{count:,} poses: artpose {our_seconds:.1f} s (features and imports too), fastcluster {their_seconds:.1f} s")
+    print(f"{count:,} poses: artpose {our_seconds:.1f} s (its features too), fastcluster {their_seconds:.1f} s")
     print(f"{their_seconds / our_seconds:.1f} times as fast. Within-cluster sum of squares against the exact tree's:")
     exact = Tree.from_linkage(linkage)
     for clusters in (2, 5, 10, 20, 50, 200, 1000, 5000):

@@ -16,7 +16,7 @@ from db.batches import with_rows
 from db.engine import storable
 from db.figures import insert_figures
 
-_PICTURES_AT_ONCE = 5000
+_PICTURES_AT_ONCE = 1000
 _COPIED = "model_id, position, score, entanglement, box, keypoints, angles, segments, wholeness, other_joints"
 
 

@@ -87,7 +87,10 @@ def cut_analysis(connection: Connection, given: dict[str, Any]) -> dict[str, Any
     write = storing.Writer(connection, analysis_id, kept.groupings)
     for body, used in kept.used.items():
         if len(tree := load_tree(connection, earlier, body)[1]):
-            found = clustering(kept.poses, kept.artwork_ids, used, kept.natural, kept.groupings, body, parameters, tree)
+            with threadpool_limits(1):
+                found = clustering(
+                    kept.poses, kept.artwork_ids, used, kept.natural, kept.groupings, body, parameters, tree
+                )
             write.clustering(body, found, kept.figure_ids, kept.artwork_ids)
     write.finish(len(kept.figure_ids))
     return {"analysis_id": analysis_id}

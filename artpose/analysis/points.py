@@ -38,11 +38,13 @@ def chunks(count: int) -> Iterator[slice]:
 def nearest(points: Floats, others: Floats) -> tuple[Integers, Floats]:
     """For each point, the nearest of `others` and its squared distance."""
     which, squares = np.empty(len(points), int), np.empty(len(points))
-    others = others.astype(points.dtype)
+    towards, lengths = (-2 * others.T).astype(points.dtype), (others**2).sum(1).astype(points.dtype)
     for rows in chunks(len(points)):
-        table = squared_distances(points[rows], others)
-        which[rows], squares[rows] = table.argmin(1), table.min(1)
-    return which, squares
+        table = points[rows] @ towards
+        table += lengths
+        which[rows] = table.argmin(1)
+        squares[rows] = table[np.arange(len(table)), which[rows]]
+    return which, squares + np.einsum("ij,ij->i", points, points)
 
 
 def spread_over(count: int, most: int) -> Integers:

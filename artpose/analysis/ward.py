@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 import fastcluster
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from artpose.analysis.points import centres, spread_over, squared_distances
+from artpose.analysis.points import centres, nearest, spread_over, squared_distances
 from artpose.analysis.poses import Integers
 from artpose.analysis.tree import Tree
 from artpose.skeleton import Floats
@@ -20,6 +19,7 @@ EXACT_UP_TO = 8192
 _CELLS = 512
 _LARGEST_CELL = 2048
 _TWIGS = 2048
+_K_MEANS_ROUNDS = 8
 
 
 def ward(points: Floats) -> Tree:
@@ -82,21 +82,23 @@ def _cells(points: Floats, rows: Integers) -> Iterator[Integers]:
     if len(rows) <= _LARGEST_CELL:
         yield rows
         return
-    # scikit-learn takes a second to import, which a small corpus is spared.
-    from sklearn.cluster import KMeans, kmeans_plusplus
-
-    sample = np.unique(points[rows[spread_over(len(rows), 8192)]], axis=0)
-    count = min(_CELLS, len(rows) // 128, len(sample))
-    if count == 1:
+    cells = _k_means(points[rows], min(_CELLS, len(rows) // 128))
+    if np.ptp(cells) == 0:  # They are all, or nearly all, one point.
         yield from np.array_split(rows, len(rows) // 256)
         return
-    seeds, _ = kmeans_plusplus(sample, count, random_state=0, n_local_trials=2)
-    # Several threads would add their sums in an order, and so give a tree, that changes from run to run.
-    with threadpool_limits(1, "openmp"):
-        cells = KMeans(count, init=seeds, n_init=1, max_iter=10).fit_predict(points[rows])
     order = np.argsort(cells, kind="stable")
     for cell in np.split(rows[order], np.flatnonzero(np.diff(cells[order])) + 1):
         yield from _cells(points, cell)
+
+
+def _k_means(points: Floats, count: int) -> Integers:
+    """Lloyd's rounds from Ward's clusters of a sample. Importing scikit-learn's would take longer than this runs."""
+    sample = points[spread_over(len(points), 8 * count)]
+    middles, sizes = centres(sample, _exact(sample).cut(count), count)
+    for _ in range(_K_MEANS_ROUNDS):
+        cells = nearest(points, middles[sizes > 0])[0]
+        middles, sizes = centres(points, cells, count)
+    return cells
 
 
 def _regrow_top(forest: Tree, points: Floats, count: int) -> Tree:

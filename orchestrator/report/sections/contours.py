@@ -192,8 +192,8 @@ def section(report: Report) -> Section | None:
     )
     panels = [each.panel() for each in (*everyone.values(), *references(report))]
     caption = (
-        "Average contours over a man of Vitruvius's proportions, without hands or feet. The published means are those of "
-        "the paper's authors, from clothed people in COCO photographs read by DensePose."
+        "Average contours over a man of Vitruvius's proportions, without hands or feet. The published means are "
+        "those of the paper's authors, from clothed people in COCO photographs read by DensePose."
     )
     return Section(
         title,
