@@ -36,7 +36,7 @@ def kind_of(document: object) -> str | None:
 
 
 def id_of(node: Json) -> str:
-    return str(node.get("id") or node.get("@id") or "")
+    return _storable(str(node.get("id") or node.get("@id") or ""))
 
 
 def children(collection: Json) -> list[str]:
@@ -157,5 +157,8 @@ def _text(value: object) -> str:
         tagged = [item for item in value if isinstance(item, Mapping) and "@language" in item]
         english = [item for item in tagged if str(item["@language"]).startswith("en")]
         return "; ".join(filter(None, map(_text, english or tagged[:1] or value)))
-    text = html.unescape(re.sub(r"<[^<>]+>", "", "" if value is None else str(value)))
+    return _storable(html.unescape(re.sub(r"<[^<>]+>", "", "" if value is None else str(value))))
+
+
+def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode().strip()

@@ -27,6 +27,7 @@ BOXES = """
     SELECT file, position, gender, x1, y1, x2, y2, score FROM figures JOIN artworks USING (artwork_id)
     WHERE {} ORDER BY 1, 2
 """
+QUICK = ("--no-flower", "--no-report")
 TITLE = '=HYPERLINK("x"), é'
 
 
@@ -71,7 +72,7 @@ def ran(new_artpose, files, tmp_path_factory):
             ["portrait", "Vallotton", "", ""],
         ]
         csv.writer(file, delimiter=";").writerows([["id", "Maler", "title", "=link"], *rows])
-    artpose("run", archive, "--catalogue", folder / "works.csv", "--column", "artist=Maler", "--no-flower")
+    artpose("run", archive, "--catalogue", folder / "works.csv", "--column", "artist=Maler", *QUICK)
     gender = "SELECT figure_id, 'gender', 'male', 'person' FROM figures JOIN artworks USING (artwork_id)"
     artpose("sql", "--write", f"INSERT INTO store.labels {gender} WHERE file = 'portrait.jpg'")
     return artpose
@@ -90,7 +91,7 @@ def test_every_input_is_accounted_for(ran, files):
 
 
 def test_a_zip_gives_the_same_figures_as_the_folder(ran, artpose, files, tmp_path):
-    artpose("run", make_folder(tmp_path / "art", files), "--no-flower")
+    artpose("run", make_folder(tmp_path / "art", files), *QUICK)
     assert_same(artpose.sql(JOINTS.format("true")), ran.sql(JOINTS.format("true")), 1e-3)
 
 
