@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from artpose.models.hub import DINOV2
+from artpose.models.hub import DINOV2, Pretrained
 
 PATCH = 14
 WIDTH = 384
@@ -20,9 +20,10 @@ class Backbone(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, pretrained: Pretrained = DINOV2) -> None:
+        """Only training's teachers take another DINOv2, whose width is its own."""
         super().__init__()
-        folder = DINOV2.folder()
+        folder = pretrained.folder()
         # Importing transformers takes seconds, which a worker with converted nets need not spend.
         from transformers import Dinov2Model
         from transformers.utils import logging

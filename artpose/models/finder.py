@@ -10,7 +10,7 @@ from torch import Tensor
 
 from artpose.crops import resized
 from artpose.models.backbone import PATCH
-from artpose.models.boxes import FIGURE_SCORE, best_boxes, cell_boxes
+from artpose.models.boxes import best_boxes, cell_boxes
 from artpose.models.interface import Runtime
 from artpose.models.nets import FinderNet
 from artpose.models.runners import runner
@@ -26,17 +26,17 @@ def nearest_grid(height: int, width: int) -> tuple[int, int]:
 
 
 class Finder:
-    def __init__(self, weights: Path, runtime: Runtime) -> None:
+    def __init__(self, weights: Path, runtime: Runtime, least_score: float) -> None:
         self.run = runner(FinderNet, weights, runtime, gpu_chunk=8)
-        self.least_score = FIGURE_SCORE if runtime.figure_score is None else runtime.figure_score
+        self.least_score = least_score
 
-    def __call__(self, pixels: Sequence[Tensor]) -> list[Floats]:
+    def __call__(self, pixels: Sequence[Tensor], zoom: float = 1) -> list[Floats]:
         """For each (h, w, 3) uint8 picture (k, 5): x1, y1, x2, y2 in its pixels and a score, best first."""
         by_grid = defaultdict(list)
         for index, picture in enumerate(pixels):
             by_grid[nearest_grid(*picture.shape[:2])].append(index)
         batches = [
-            resized([pixels[index] for index in members], rows * PATCH, columns * PATCH)
+            resized([pixels[index] for index in members], round(zoom * rows) * PATCH, round(zoom * columns) * PATCH)
             for (rows, columns), members in by_grid.items()
         ]
         found: dict[int, Floats] = {}

@@ -58,3 +58,8 @@ class Pretrained:
 
 
 DINOV2 = Pretrained("facebook/dinov2-small", "ARTPOSE_BACKBONE")
+VITPOSE = Pretrained(
+    "usyd-community/vitpose-base-simple",
+    "ARTPOSE_VITPOSE",
+    files=("config.json", "preprocessor_config.json", "model.safetensors"),
+)

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +77,10 @@ class Sightings:
     """(n, d): appearance."""
     crops: "Tensor | None" = None
     """(n, 3, h, w) on the device of `parts`: each window's RGB from 0 to 1, by which outlines are made finer."""
+
+    def __getitem__(self, which: NDArray[np.integer]) -> Self:
+        arrays = {name: value for name, value in vars(self).items() if name != "joints" and value is not None}
+        return replace(self, **{name: value[which] for name, value in arrays.items()})
 
 
 class Model(Protocol):

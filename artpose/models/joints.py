@@ -7,7 +7,11 @@ from torch import Tensor
 
 from artpose.skeleton import Floats
 
-JOINT_SCORE = 0.3
+JOINT_SCORE = 0.5
+CALIBRATION = ((0, 0.175, 0.24, 0.35, 0.45, 0.55, 0.65, 0.8, 1), (0, 0.3, 0.5, 0.65, 0.83, 0.9, 0.96, 0.99, 1))
+"""The heights of peaks, and the share of such joints that were right on held-out photographs."""
+INSIDE = 0.8
+"""How sure the reader must be that a joint is within the picture."""
 PEAK_RADIUS = 3
 
 
@@ -32,6 +36,7 @@ def peaks(heatmaps: Tensor, windows: Floats) -> Floats:
     return np.dstack([places, probabilities.max(2)]).astype(np.float32)
 
 
-def sure(points: Floats) -> Floats:
-    """The (n, k, 3) points, with NaN for those that score too low to be given."""
-    return np.where(points[..., 2:] >= JOINT_SCORE, points, np.nan)
+def sure(points: Floats, inside: Floats) -> Floats:
+    """(n, k, 3) peaks, each with its chance of being right for a score; NaN for those too unsure to be given."""
+    scored = np.dstack([points[..., :2], np.interp(points[..., 2], *CALIBRATION)]).astype(np.float32)
+    return np.where(((scored[..., 2] >= JOINT_SCORE) & (inside >= INSIDE))[..., None], scored, np.nan)

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import os
 import pkgutil
 import re
 from collections.abc import Callable, Iterable
@@ -9,15 +10,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from artpose.errors import ArtposeError
+from artpose.models.hub import VITPOSE
 from artpose.models.interface import Model, Runtime
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
 FINDER_FILE, FIGURE_FILE = "finder.safetensors", "figure.safetensors"
 
-BUILT_IN = {"default": "artpose.models.default:DefaultModel"}
+BUILT_IN = {
+    "default": "artpose.models.default:DefaultModel",
+    "accurate": "artpose.models.accurate:AccurateModel",
+    "densepose": "artpose.models.densepose:DensePoseModel",
+    "vitpose": "artpose.models.vitpose:VitPoseModel",
+}
+DETECTRON_VARIABLE = "ARTPOSE_DETECTRON2"
 
 # Part of every version. Raise it when the same weights come to give other results.
-METHOD = 1
+METHOD = 2
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class ModelId:
 def identify(name: str) -> ModelId:
     """Check a built-in's name, a folder of weights or "package.module:factory", without loading the model."""
     if name in BUILT_IN:
-        return ModelId(name, _version(_weight_files(WEIGHTS)))
+        return ModelId(name, _version(_built_in_files(name)))
     if (folder := Path(name).expanduser()).is_dir():
         return ModelId(str(folder.resolve()), _version(_weight_files(folder)))
     if re.fullmatch(r"\w+(\.\w+)*:\w+", name):
@@ -61,6 +69,15 @@ def digest(files: Iterable[Path]) -> str:
 
 def _version(files: list[Path]) -> str:
     return f"{METHOD}-{digest(files)}"
+
+
+def _built_in_files(name: str) -> list[Path]:
+    """The weights that may differ from one installation to the next. Those that publishers serve do not."""
+    own = [] if name == "densepose" else _weight_files(WEIGHTS)
+    variable = {"densepose": DETECTRON_VARIABLE, "vitpose": VITPOSE.variable}.get(name)
+    if not variable or not (folder := os.environ.get(variable)):
+        return own
+    return own + sorted(file for file in Path(folder).expanduser().glob("*") if file.suffix in (".pkl", ".safetensors"))
 
 
 def _weight_files(folder: Path) -> list[Path]:
