@@ -110,6 +110,10 @@ def _hand_over(connection: Connection, heirs: Mapping[int, int], earlier: list[i
     """Move each new row's contents into the old row that `heirs` names, and drop the old rows that got none."""
     if not earlier:
         return
+    # A mask goes with the skeleton that it was split by.
+    connection.execute(text("DELETE FROM store.appearances WHERE figure_id = ANY(:earlier)"), {"earlier": earlier})
+    masks = "UPDATE store.appearances a SET figure_id = r.old FROM {rows} WHERE a.figure_id = r.new"
+    with_rows(connection, "new bigint, old bigint", masks, heirs.items())
     move = f"""
         WITH moved AS (DELETE FROM store.figures f USING {{rows}} WHERE f.figure_id = r.new RETURNING r.old, f.*)
         UPDATE store.figures f SET ({_COPIED}) = (moved.{_COPIED.replace(", ", ", moved.")})

@@ -33,12 +33,16 @@ def _pose_command(layout: Literal["openpose", "coco"], summary: str) -> None:
         collection: Collection = None,
         pictures: Pictures = None,
         natural: Natural = None,
+        models: Annotated[
+            str | None, typer.Option(help="A model, such as densepose, to give the poses masks and segments.")
+        ] = None,
     ) -> None:
         from orchestrator.importing.poses import Request, import_poses
         from orchestrator.session import database
 
+        request = Request(layout, path, collection, catalogue, columns or [], pictures, natural, models)
         with database() as engine:
-            _say(import_poses(engine, Request(layout, path, collection, catalogue, columns or [], pictures, natural)))
+            _say(import_poses(engine, request))
 
 
 _pose_command("openpose", "A folder of OpenPose's JSON files, BODY_25 or COCO-18, or one such file.")

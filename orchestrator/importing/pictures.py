@@ -6,10 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
 from artpose import sources
 from artpose.catalogue.joining import Catalogue
 from artpose.catalogue.matching import Matcher
-from artpose.errors import PictureError
+from artpose.errors import ArtposeError, PictureError
 from artpose.formats.annotated import Annotated
 from artpose.pictures import fingerprint
 from artpose.pictures.kinds import SUFFIXES
@@ -61,6 +65,30 @@ def _size(entry: Entry) -> tuple[int, int, bytes] | str:
     except PictureError as error:
         return str(error)
     return picture.width, picture.height, fingerprint(picture)
+
+
+def with_segments(annotated: Sequence[Annotated], entries: Sequence[Entry], models: str) -> list[Annotated]:
+    """The same, each skeleton with the parts of the body that the model finds under it."""
+    if not entries:
+        raise ArtposeError("--models needs the pictures. Name their folder with --pictures.")
+    from artpose.pairing import with_parts
+    from artpose.pipeline import Pipeline
+
+    model, locations, result = Pipeline(models).model, {entry.file: entry.location for entry in entries}, []
+    console = Console(stderr=True)
+    for each in track(annotated, "Finding parts", console=console, transient=True, disable=not console.is_terminal):
+        if each.file in locations:
+            picture = sources.load(locations[each.file], longest_side=model.longest_side)
+            each = replace(each, figures=with_parts(model, picture, each.figures))
+        result.append(each)
+    # They are stored as one array, though only those of figures with masks are kept.
+    width = max(each.figures.embeddings.shape[1] for each in result)
+    return [
+        each
+        if each.figures.embeddings.shape[1] == width
+        else replace(each, figures=replace(each.figures, embeddings=np.zeros((len(each.figures), width), np.float16)))
+        for each in result
+    ]
 
 
 def with_extensions(

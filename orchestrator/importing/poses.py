@@ -39,6 +39,8 @@ class Request:
     pictures: str | None = None
     natural: bool | None = None
     """None leaves a collection as it is, and makes a new one natural if its name says so."""
+    models: str | None = None
+    """The model that gives the skeletons masks and segments."""
 
 
 def import_poses(engine: Engine, request: Request) -> list[str]:
@@ -54,6 +56,8 @@ def import_poses(engine: Engine, request: Request) -> list[str]:
         raise ArtposeError(
             f"{request.pictures} holds none of the pictures, such as {annotated[0].file}. Check --pictures."
         )
+    if request.models:
+        annotated = finding.with_segments(annotated, entries, request.models)
     address = address_of(str(request.path))
 
     with engine.begin() as connection:
@@ -89,9 +93,11 @@ def import_poses(engine: Engine, request: Request) -> list[str]:
             connection.execute(text("ANALYZE store.artworks, store.figures (figure_id, artwork_id), store.labels"))
 
     figures = counted(sum(len(each.figures) for each in annotated), "figure")
+    masked = sum(int(np.isfinite(each.figures.windows[:, 0]).sum()) for each in annotated)
     return [
         f"{name}: imported {figures} in {counted(len(annotated), 'artwork')}, "
         f"with {counted(len(entries), 'picture')} and {counted(labels, 'label')}.",
+        *([f"{counted(masked, 'figure')} got masks and segments from {request.models}."] if request.models else []),
         *joined,
         *_listed("Skipped, as the relation `skipped` records", "file", skipped),
         *_listed("Not joined to its poses", "picture", refused),
