@@ -32,7 +32,7 @@ class Example:
 
 
 def folded(label: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(label.split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(label.split())).casefold()
 
 
 @dataclass(frozen=True)

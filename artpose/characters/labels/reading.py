@@ -32,7 +32,7 @@ def read_labels(path: Path, field: str | None = None, pictures: Path | None = No
     for region in regions:
         label, place = region.fields.get(field), finder.find(region.file)
         if not min(region.box[2] - region.box[0], region.box[3] - region.box[1]) > 1:
-            notes.append(f"{path.name}, {region.where}: the box is no larger than a pixel")
+            notes.append(f"{path.name}, {region.where}: there is no box larger than a pixel")
         elif not label or isinstance(place, str):
             notes.append(f"{path.name}, {region.where}: {place if label else f'there is no {field}'}")
         else:

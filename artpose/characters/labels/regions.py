@@ -1,5 +1,6 @@
 """What each kind of file is read into, before it is settled which field is the label."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,4 +28,4 @@ def field_text(value: Any) -> str:
         value = [name for name, ticked in value.items() if ticked]
     if isinstance(value, list):
         return " and ".join(map(str, value))
-    return "" if value is None else " ".join(str(value).replace("\0", "").split())
+    return "" if value is None else unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))

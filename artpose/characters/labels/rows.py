@@ -29,16 +29,15 @@ def from_table(table: Table) -> Iterator[Region]:
     for line, cells in table.rows():
         box, face = ([cells[places[name]] if name in places else "" for name in names] for names in (corners, _FACE))
         where = f"{table.name}, line {line}"
-        has_face = any(str(cell).lower() not in _MISSING for cell in face)
         fields = {table.columns[place]: field_text(cells[place]) for place in others}
-        yield Region(
-            f"line {line}", str(cells[file]), _box(box, where), fields, _box(face, where) if has_face else None
-        )
+        yield Region(f"line {line}", str(cells[file]), _box(box, where) or (0, 0, 0, 0), fields, _box(face, where))
 
 
-def _box(cells: list[Any], where: str) -> Box:
+def _box(cells: list[Any], where: str) -> Box | None:
+    if all(str(cell).lower() in _MISSING for cell in cells):
+        return None
     x1, y1, x2, y2 = (_pixels(str(cell), where) for cell in cells)
-    return box_around([x1, x2], [y1, y2])
+    return box_around([x1, x2], [y1, y2]) if x1 != x2 and y1 != y2 else None
 
 
 def _pixels(cell: str, where: str) -> float:

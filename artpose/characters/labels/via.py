@@ -25,6 +25,8 @@ def _box(shape: Mapping[str, Any]) -> Box:
         return box_around([x, x + width], [y, y + height])
     if "all_points_x" in shape:
         return box_around([*map(float, shape["all_points_x"])], [*map(float, shape["all_points_y"])])
+    if "cx" not in shape:
+        raise ValueError(f"a region has the unknown shape {shape['name']}")
     rx, ry = (float(shape.get(name, shape.get("r", 0))) for name in ("rx", "ry"))
     cos, sin = math.cos(shape.get("theta", 0)), math.sin(shape.get("theta", 0))
     across, down = math.hypot(rx * cos, ry * sin), math.hypot(rx * sin, ry * cos)

@@ -93,9 +93,9 @@ def test_faces_come_from_columns_or_from_regions_marked_as_faces(read):
 
 
 def test_rows_that_cannot_be_used_are_named_and_the_rest_kept(read):
-    labelled = read(CLEAN + "b.jpg,Mary,1,1,50,50\na.jpg,,1,1,50,50\na.jpg,Mary,5,5,5,50\n")
+    labelled = read(CLEAN + "b.jpg,Mary,1,1,50,50\na.jpg,,1,1,50,50\na.jpg,Mary,5,5,5,50\na.jpg,Mary,,,,\n")
     assert plain(labelled) == EXPECTED
-    assert [note.partition(":")[0] for note in labelled.notes] == [f"labels.csv, line {n}" for n in (4, 5, 6)]
+    assert [note.partition(":")[0] for note in labelled.notes] == [f"labels.csv, line {n}" for n in (4, 5, 6, 7)]
     assert "b.jpg" in labelled.notes[0]
 
 
