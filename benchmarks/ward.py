@@ -3,6 +3,7 @@
 python -m benchmarks.ward [POSES]
 """
 
+import resource
 import sys
 import time
 
@@ -15,6 +16,8 @@ from artpose.analysis.poses import TORSO, has
 from artpose.analysis.tree import Tree
 from benchmarks.real_poses import perturbed, real_poses
 
+_MOST_EXACT = 100_000
+
 
 def sum_of_squares(points, clusters):
     return ((points - centres(points, clusters, clusters.max() + 1)[0][clusters]) ** 2).sum()
@@ -26,6 +29,10 @@ def main(count):
     start = time.perf_counter()
     ours = Hierarchy(poses)
     our_seconds = time.perf_counter() - start
+    if count > _MOST_EXACT:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(f"{count:,} poses: artpose {our_seconds:.1f} s, {peak:.1f} GB. That is too many to wait for fastcluster.")
+        return
     points = ours.placed.vectors.astype(float)
     start = time.perf_counter()
     linkage = fastcluster.linkage_vector(points, "ward")

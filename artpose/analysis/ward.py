@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import fastcluster
 import numpy as np
 
-from artpose.analysis.points import centres, nearest, spread_over, squared_distances
+from artpose.analysis.points import centres, chunks, nearest, spread_over, squared_distances
 from artpose.analysis.poses import Integers
 from artpose.analysis.tree import Tree
 from artpose.skeleton import Floats
@@ -42,20 +42,22 @@ def weighted_ward(points: Floats, sizes: Floats) -> Tree:
     n = len(points)
     points, sizes = points.astype(float), sizes.astype(float)
     nodes, leaves, levels = np.arange(n), np.ones(n), np.zeros(n)
-    nearest, costs, stale = np.zeros(n, int), np.zeros(n), np.ones(n, bool)
+    partners, costs, stale = np.zeros(n, int), np.zeros(n), np.ones(n, bool)
     merges = np.empty((n - 1, 4))
     while (alive := len(points)) > 1:
-        rows = np.flatnonzero(stale)
-        table = squared_distances(points[rows], points) / (0.5 / sizes[rows, None] + 0.5 / sizes)
-        table[np.arange(len(rows)), rows] = np.inf
-        nearest[rows] = table.argmin(1)
-        costs[rows] = table[np.arange(len(rows)), nearest[rows]]
+        outdated = np.flatnonzero(stale)
+        for rows in (outdated[some] for some in chunks(len(outdated))):
+            table = squared_distances(points[rows], points)
+            table /= 0.5 / sizes[rows, None] + 0.5 / sizes
+            table[np.arange(len(rows)), rows] = np.inf
+            partners[rows] = table.argmin(1)
+            costs[rows] = table[np.arange(len(rows)), partners[rows]]
 
         places = np.arange(alive)
-        left = np.flatnonzero((nearest[nearest] == places) & (places < nearest))
+        left = np.flatnonzero((partners[partners] == places) & (places < partners))
         if not len(left):  # Ties can make a ring of neighbours; the cheapest of them is as good as any.
             left = costs.argmin(0, keepdims=True)
-        right = nearest[left]
+        right = partners[left]
         levels[left] = np.maximum(np.sqrt(costs[left]), np.maximum(levels[left], levels[right]))
         leaves[left] += leaves[right]
         made = n - alive + np.arange(len(left))
@@ -64,9 +66,9 @@ def weighted_ward(points: Floats, sizes: Floats) -> Tree:
         sizes[left] += sizes[right]
         points[left] += (points[right] - points[left]) * (sizes[right] / sizes[left])[:, None]
 
-        stale = np.isin(nearest, [left, right])
+        stale = np.isin(partners, [left, right])
         kept = ~np.isin(places, right)
-        nearest, costs, stale = (np.cumsum(kept) - 1)[nearest[kept]], costs[kept], stale[kept]
+        partners, costs, stale = (np.cumsum(kept) - 1)[partners[kept]], costs[kept], stale[kept]
         points, sizes, nodes, leaves, levels = points[kept], sizes[kept], nodes[kept], leaves[kept], levels[kept]
     rising = np.argsort(merges[:, 2], kind="stable")
     merges = merges[rising]

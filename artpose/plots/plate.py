@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeAlias
 import cv2
 import matplotlib as mpl
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -127,11 +126,13 @@ class Plate:
     def svg(self) -> bytes:
         """Its text stays text. Its pictures go in as JPEG: matplotlib's PNG would be ten times as large and slow."""
         buffer = io.StringIO()
-        setp(self.figure.images, visible=False)
+        for picture in self.figure.images:
+            picture.set_visible(False)
         with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "artpose"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")
             self.figure.savefig(buffer, format="svg", facecolor="none", metadata={"Date": None, "Creator": "artpose"})
-        setp(self.figure.images, visible=True)
+        for picture in self.figure.images:
+            picture.set_visible(True)
         under = "".join(['<rect width="100%" height="100%" fill="#fff"/>', *self._svg_pictures])
         return buffer.getvalue().replace(*_SVG_FONTS).replace("</defs>", f"</defs>{under}", 1).encode()
 
