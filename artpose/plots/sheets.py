@@ -80,7 +80,7 @@ def _strip(plate: Plate, tiles: Sequence[tuple[Rgb, str]], x: float, y: float, s
     side = step * len(strip) / (len(strip) + gap)
     plate.picture(strip, x, y, step * len(tiles), side)
     for place, (_, caption) in enumerate(tiles):
-        plate.text(x + place * step, y + side + 6, shortened(caption, int(side / 2.5)), 5.5, "left", GREY)
+        plate.text(x + place * step, y + side + 6, shortened(caption, int(side / 2.8)), 5.5, "left", GREY)
 
 
 def tile_plate(tiles: Sequence[tuple[Rgb, str]], across: int) -> Plate:
