@@ -10,8 +10,8 @@ from artpose.skeleton import Floats
 JOINT_SCORE = 0.5
 CALIBRATION = ((0, 0.175, 0.24, 0.35, 0.45, 0.55, 0.65, 0.8, 1), (0, 0.3, 0.5, 0.65, 0.83, 0.9, 0.96, 0.99, 1))
 """The heights of peaks, and the share of such joints that were right on held-out photographs."""
-INSIDE = 0.8
-"""How sure the reader must be that a joint is within the picture."""
+INSIDE = 0.9
+"""How sure the reader must be that a joint is within the picture. Below it, most are invented."""
 PEAK_RADIUS = 3
 
 

@@ -15,7 +15,7 @@ from artpose.models.reading import Reading
 from artpose.skeleton import Floats
 from artpose.tensors import upload
 
-FIGURE_SCORE = 0.45
+FIGURE_SCORE = 0.4
 READERS_SHARE = 0.85
 """Of a figure's box; the rest is the finder's."""
 SAME_BOX = 0.6
@@ -32,7 +32,7 @@ Chosen on the first 36 pictures of the drawn gallery; the overlap with held-out 
 
 def least_candidate(least_score: float) -> float:
     """The finder's score below which a reading would seldom lift a candidate to `least_score`, and is spared."""
-    return max(0.6 * least_score, min(least_score, 0.08))
+    return max(0.65 * least_score, min(least_score, 0.08))
 
 
 def judged(candidates: Floats, reading: Reading, windows: Floats, sizes: Floats) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ BUILT_IN = {
 DETECTRON_VARIABLE = "ARTPOSE_DETECTRON2"
 
 # Part of every version. Raise it when the same weights come to give other results.
-METHOD = 2
+METHOD = 3
 
 
 @dataclass(frozen=True)
