@@ -1,5 +1,6 @@
 """The one result type, whatever the model or file that the figures came from."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
@@ -10,6 +11,14 @@ from numpy.typing import NDArray
 from artpose.skeleton import JOINTS, SEGMENTS, VITRUVIAN_HEAD, Floats, Keypoints, Poses, joint_angles
 
 MASK_SIZE = 128
+
+
+def pack_mask(mask: NDArray[np.uint8]) -> bytes:
+    return zlib.compress(mask.tobytes(), 1)
+
+
+def unpack_mask(packed: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(zlib.decompressobj().decompress(packed, MASK_SIZE**2), np.uint8).reshape(MASK_SIZE, MASK_SIZE)
 
 
 @dataclass(frozen=True, eq=False)

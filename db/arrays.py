@@ -7,7 +7,6 @@ bytes have one width, so NumPy packs and unpacks them with no loop.
 import io
 import math
 import struct
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +14,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from sqlalchemy import Connection, Select, Table
 
-from artpose.figures import MASK_SIZE
 from db.engine import raw_cursor
 
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -87,11 +85,3 @@ def copy_out(connection: Connection, query: Select[*tuple[Any, ...]], fields: Se
             raise ValueError(f"Column {index} holds a NULL, or is not of the type {fields[index]}.")
         columns.append((wire["items"] if "items" in (wire.dtype.names or ()) else wire)["value"].astype(dtype))
     return columns
-
-
-def pack_mask(mask: NDArray[np.uint8]) -> bytes:
-    return zlib.compress(mask.tobytes(), 1)
-
-
-def unpack_mask(packed: bytes) -> NDArray[np.uint8]:
-    return np.frombuffer(zlib.decompress(packed), np.uint8).reshape(MASK_SIZE, MASK_SIZE)

@@ -11,10 +11,10 @@ from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 
 from artpose.export.tables import ARTWORK_FIELDS
 from artpose.export.works import Artwork, Batch, Corpus, FigureNotes, Label
-from artpose.figures import MASK_SIZE, Figures
+from artpose.figures import MASK_SIZE, Figures, unpack_mask
 from artpose.skeleton import ALL_JOINTS, SEGMENTS
 from artpose.sources import Location, redact
-from db.arrays import copy_out, unpack_mask
+from db.arrays import copy_out
 from db.selection import ARTWORKS, Columns, Selection, current_figures
 from db.tables.archive import artworks, collections, images
 
@@ -122,14 +122,22 @@ def _redacted(value: Any) -> Any:
 def _figures(connection: Connection, ids: dict[str, str]) -> Figures:
     wanted = func.unnest(cast(literal(ids["ids"], Text), ARRAY(BigInteger)))
     places = wanted.table_valued("figure_id", with_ordinality="place").render_derived()
-    shapes = {"box": (4,), "score": (), "keypoints": (len(ALL_JOINTS), 3), "segments": (len(SEGMENTS), 2)}
+    shapes = {"box": (4,), "score": (), "keypoints": (len(ALL_JOINTS), 3)}
+    shapes |= {"segments": (len(SEGMENTS), 2), "wholeness": (len(SEGMENTS),), "entanglement": ()}
     query = (
         select(*(current_figures.c[name] for name in shapes))
         .join_from(places, current_figures, current_figures.c.figure_id == places.c.figure_id)
         .order_by(places.c.place)
     )
-    boxes, scores, keypoints, segments = copy_out(connection, query, [(np.float32, shape) for shape in shapes.values()])
-    return replace(Figures.from_keypoints(boxes, scores, keypoints), segments=segments)
+    boxes, scores, keypoints, segments, wholeness, entanglement = copy_out(
+        connection, query, [(np.float32, shape) for shape in shapes.values()]
+    )
+    return replace(
+        Figures.from_keypoints(boxes, scores, keypoints),
+        segments=segments,
+        wholeness=wholeness,
+        entanglement=entanglement,
+    )
 
 
 def _with_masks(connection: Connection, figures: Figures, ids: dict[str, str]) -> Figures:

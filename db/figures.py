@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, text
 
-from artpose.figures import MASK_SIZE, Figures
+from artpose.figures import MASK_SIZE, Figures, pack_mask, unpack_mask
 from artpose.skeleton import ALL_JOINTS, SEGMENTS
-from db.arrays import copy_in, pack_mask, unpack_mask
+from db.arrays import copy_in
 from db.tables import results
 
 

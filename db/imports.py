@@ -9,6 +9,7 @@ from sqlalchemy import Connection, text
 from artpose.errors import ArtposeError
 from artpose.figures import Figures
 from artpose.formats.annotated import Annotated
+from artpose.formats.body_parts import with_body_parts
 from artpose.formats.labels import Label, from_fields
 from artpose.succession import successors
 from db import duplicates
@@ -70,7 +71,7 @@ def replace_figures(connection: Connection, collection_id: int, pictures: Sequen
         works, counts = [artwork_ids[each.file] for each in some], [len(each.figures) for each in some]
         earlier = _imported_boxes(connection, works)
         positions = np.concatenate([np.arange(count) for count in counts])
-        figures = Figures.concatenate([each.figures for each in some])
+        figures = Figures.concatenate([with_body_parts(each.figures, each.fields) for each in some])
         ids = insert_figures(connection, figures, np.repeat(works, counts), positions, model_id).tolist()
         others = zip(ids, (joints for each in some for joints in each.other_joints), strict=True)
         keep = "UPDATE store.figures f SET other_joints = r.joints FROM {rows} WHERE f.figure_id = r.figure_id"

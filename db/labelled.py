@@ -8,10 +8,9 @@ import numpy as np
 from sqlalchemy import Connection, Row, Select, func, null, select
 
 from artpose.errors import ArtposeError
-from artpose.figures import Figures
+from artpose.figures import Figures, unpack_mask
 from artpose.skeleton import ALL_JOINTS
 from artpose.sources import Location
-from db.arrays import unpack_mask
 from db.tables.archive import artworks, collections, images, models, sources
 from db.tables.results import appearances, corrected_figures, figures
 

@@ -12,6 +12,7 @@ import numpy as np
 from artpose.export.run_lengths import segmentations
 from artpose.export.works import Artwork, Corpus, FigureNotes, ascii_json
 from artpose.figures import Figures
+from artpose.formats import body_parts
 from artpose.skeleton import ALL_JOINTS, COCO_JOINTS, JOINT, named_keypoints
 
 _LIMBS = [
@@ -115,4 +116,5 @@ def _annotations(
             "keypoints": points[index].ravel(),
             "keypoint_scores": scores[index],
             "segmentation": mask[0] if mask else [],
+            **({body_parts.FIELD: body_parts.to_field(figures, index)} if mask else {}),
         }

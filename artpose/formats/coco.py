@@ -10,6 +10,7 @@ import numpy as np
 
 from artpose.errors import ArtposeError
 from artpose.figures import Figures
+from artpose.formats import body_parts
 from artpose.formats.annotated import Annotated, boxes_around, read_json, seen_points
 from artpose.formats.openpose import COCO_18
 from artpose.skeleton import ALL_JOINTS, COCO_JOINTS, JOINT, JOINTS, Floats, Keypoints, named_keypoints
@@ -100,6 +101,8 @@ def _box(annotation: dict[str, Any]) -> list[float]:
 def _fields(annotation: dict[str, Any], categories: dict[Any, dict[str, Any]]) -> dict[str, Any]:
     category = categories.get(annotation.get("category_id"), {}).get("name", "person")
     extra = {key: value for key, value in annotation.items() if key not in _OWN_FIELDS}
+    if isinstance(parts := extra.get(body_parts.FIELD), dict) and "mask" in parts:
+        extra[body_parts.FIELD] = body_parts.from_field(parts)
     return {"category": category, **extra, "iscrowd": annotation.get("iscrowd") in (1, "1")}
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from artpose.catalogue.records import text_of
 from artpose.catalogue.tables import plain_name, read_table
 from artpose.errors import ArtposeError
+from artpose.formats import body_parts
 
 LONGEST_LABEL = 200
 
@@ -42,7 +43,7 @@ def label(kind: str, value: str) -> Label:
 
 def from_fields(fields: Mapping[str, Any]) -> list[Label]:
     """A label for each value among `Annotated.fields`, however nested. What a file says twice is kept once."""
-    own = {key: value for key, value in fields.items() if key not in ("category", "area", "iscrowd")}
+    own = {key: value for key, value in fields.items() if key not in ("category", "area", "iscrowd", body_parts.FIELD)}
     found = list(dict.fromkeys(_flattened("", own)))
     # `gestures` beside `gesture` is the whole list of which that is the first.
     found = [

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sqlalchemy import ARRAY, REAL, BigInteger, Column, LargeBinary, MetaData, Table, Text, null, select
 
-from db.arrays import copy_in, copy_out, pack_mask, unpack_mask
+from artpose.figures import pack_mask, unpack_mask
+from db.arrays import copy_in, copy_out
 
 scratch = Table(
     "scratch",

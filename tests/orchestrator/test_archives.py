@@ -133,6 +133,13 @@ def test_coco_opens_in_pycocotools_and_comes_back_the_same(ran, artpose, tmp_pat
     artpose("import", "coco", tmp_path / "out.json")
     for query in (JOINTS, BOXES):
         assert_same(artpose.sql(query.format("true")), ran.sql(query.format("true")), 1e-3)
+    artpose("import", "coco", tmp_path / "out.json")  # Figures that keep their ids keep their masks too.
+    parts = """
+        SELECT x1, segment, length, width, wholeness, md5(mask), mask_window
+        FROM figures JOIN segments USING (figure_id) JOIN store.appearances USING (figure_id) ORDER BY 1, 2, 3
+    """
+    assert artpose.sql(parts) == ran.sql(parts) != []
+    assert artpose.sql("SELECT DISTINCT kind FROM labels") == [("gender",)]
 
 
 def test_imported_feet_and_necks_survive_coco_and_openpose(artpose, shared, tmp_path):
