@@ -13,11 +13,12 @@ from orchestrator.settings import Settings
 
 
 def _run(name: str, engine: Engine, *arguments: str) -> None:
-    url = engine.url
+    """Run the program of the server's own version: a newer one writes statements that the server refuses."""
+    url, (major, *_) = engine.url, engine.dialect.server_version_info or ()
     # The environment keeps the password out of `ps`.
     address = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
     environment = {**os.environ, **({"PGPASSWORD": url.password} if url.password else {})}
-    command = [str(program(name, Settings())), f"--dbname={address}", "--no-password", *arguments]
+    command = [str(program(name, Settings(), int(major))), f"--dbname={address}", "--no-password", *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise ArtposeError(" ".join(done.stderr.split()))

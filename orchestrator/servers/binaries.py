@@ -9,38 +9,36 @@ from artpose.errors import ArtposeError
 from orchestrator.servers.locks import locked
 from orchestrator.settings import Settings
 
-_PACKAGES = ("postgresql 18.*", "valkey-server >=8")
 
-
-def program(name: str, settings: Settings) -> Path:
+def program(name: str, settings: Settings, postgres: int = 18) -> Path:
     """A server's program, from ARTPOSE_SERVER_BIN or else from the user's cache, where it is installed once."""
-    path = (settings.server_bin or _cached() / "bin") / name
+    path = (settings.server_bin or _cached(postgres) / "bin") / name
     if not path.exists():
         raise ArtposeError(
             f"{path.parent} has no {name}. Set ARTPOSE_SERVER_BIN to a folder with the programs of "
-            "Postgres 18 and valkey-server, or unset it to have them installed."
+            f"Postgres {postgres} and valkey-server, or unset it to have them installed."
         )
     return path
 
 
-def _cached() -> Path:
+def _cached(postgres: int) -> Path:
     cache = platformdirs.user_cache_path("artpose", ensure_exists=True)
-    prefix = cache / "servers-18"
+    prefix = cache / f"servers-{postgres}"
     with locked(cache / "servers.lock"):
         if not (prefix / "complete").exists():
-            print(f"Installing Postgres and Valkey into {prefix}, once.", file=sys.stderr)
-            _install(prefix)
+            print(f"Installing Postgres {postgres} and Valkey into {prefix}, once.", file=sys.stderr)
+            _install(prefix, [f"postgresql {postgres}.*", "valkey-server >=8"])
             (prefix / "complete").touch()
     return prefix
 
 
-def _install(prefix: Path) -> None:
+def _install(prefix: Path, packages: list[str]) -> None:
     import asyncio
 
     import rattler
 
     async def install() -> None:
-        records = await rattler.solve(["conda-forge"], _PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, prefix, show_progress=False)
 
     try:
