@@ -1,14 +1,29 @@
 """The `artpose` command."""
 
-import importlib
-import pkgutil
 import signal
 import sys
 
 import typer
 
 from artpose.errors import ArtposeError
-from orchestrator import commands
+from orchestrator.commands import (
+    analyse,
+    catalogue,
+    characters,
+    database,
+    evaluate,
+    export,
+    gallery,
+    imports,
+    remove,
+    run,
+    serve,
+    services,
+    similar,
+    sql,
+    status,
+    train,
+)
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -20,8 +35,10 @@ def command_line() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    analysing = (run, catalogue, imports, remove, gallery)
+    asking = (status, sql, analyse, serve, similar, characters, export)
+    for module in (*analysing, *asking, evaluate, train, services, database):
+        app.add_typer(module.app)
     return app
 
 

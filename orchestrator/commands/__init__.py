@@ -1,4 +1,4 @@
-"""The commands. Each module's `app` joins the command line.
+"""The commands.
 
 A module imports what it works with inside its commands, so that `--help` and `status` answer at once.
 """

@@ -1,5 +1,6 @@
 """`artpose up`, `down`, `worker` and `flower`."""
 
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated
 
@@ -20,6 +21,11 @@ Host = Annotated[str, typer.Option(help="Where Flower listens. Beyond loopback i
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Flower's port; by default 5555, or any free one.")]
 
 
+def _until_stopped() -> suppress:
+    """A signal is how a service is meant to end, and systemd takes any other status than 0 for a failure."""
+    return suppress(KeyboardInterrupt)
+
+
 @app.command(rich_help_panel=_PANEL)
 def up(
     models: Models = "default",
@@ -36,7 +42,8 @@ def up(
     if foreground:
         from orchestrator import serving
 
-        serving.stay_up(list(Queue) if worker else [], models, (host, port) if flower else None)
+        with _until_stopped():
+            serving.stay_up(list(Queue) if worker else [], models, (host, port) if flower else None)
         return
     options = [f"--models={models}", f"--host={host}", *([f"--port={port}"] if port else [])]
     options += ["--worker" if worker else "--no-worker", "--flower" if flower else "--no-flower"]
@@ -81,7 +88,8 @@ def worker(
     from orchestrator import serving, session
 
     if not check:
-        serving.work(queue or list(Queue), models, processes)
+        with _until_stopped():
+            serving.work(queue or list(Queue), models, processes)
         return
     with session.database() as engine:
         if not serving.is_working(engine):
@@ -97,7 +105,7 @@ def flower_alone(host: Host = "127.0.0.1", port: Port = None) -> None:
     from orchestrator.flower import flower
     from orchestrator.settings import Settings
 
-    with session.broker() as url, flower(url, Settings(), host, port, at_home=False) as dashboard:
+    with _until_stopped(), session.broker() as url, flower(url, Settings(), host, port, at_home=False) as dashboard:
         dashboard.wait()
         print(f"Flower: {dashboard.url}", flush=True)
         while True:
