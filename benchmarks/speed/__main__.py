@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import accuracy
 import corpora
 import end_to_end
 import loops
@@ -17,7 +18,8 @@ from artpose.pipeline import Pipeline
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="*", choices=corpora.CORPORA, default=list(corpora.CORPORA))
+    sets = [*corpora.CORPORA, "accuracy"]
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     parser.add_argument("--count", type=int, help="pictures in each set, in place of its own number")
     parser.add_argument("--paintings", type=Path, default=Path(__file__).parents[3] / "shared/data/paintings")
     return parser.parse_args()
@@ -59,7 +61,10 @@ def main() -> None:
     fast, plain = Pipeline(), Pipeline(runtime=Runtime("torch"))
     print(f"{fast.runtime.threads} cores, nets on {fast.runtime.device}, model {fast.model_id.version}", flush=True)
     for name in options.sets:
-        measure(name, options.count, options.paintings, fast, plain)
+        if name == "accuracy":
+            accuracy.compare(options.paintings, fast, plain)
+        else:
+            measure(name, options.count, options.paintings, fast, plain)
 
 
 if __name__ == "__main__":
