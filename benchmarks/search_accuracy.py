@@ -1,19 +1,19 @@
 """How well pose search finds what it should.
 
-python benchmarks/search_accuracy.py [DATA]
+python -m benchmarks.search_accuracy [MORE]
 
-DATA holds natural-poses.json and gestures/; by default it is ../shared/data.
+MORE figures are added to the corpus in which borrowed groups are looked for.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 
 from artpose.analysis.features import paper_angles
-from artpose.analysis.poses import TORSO, has, mirrored
+from artpose.analysis.poses import SHOULDERS, TORSO, has, mirrored
 from artpose.formats import coco
 from artpose.search import Likeness, PoseIndex, groups_like, recurring_groups
+from benchmarks.real_poses import DATA, natural_poses, perturbed
 
 NEAREST = 5
 JITTER = 0.02
@@ -71,8 +71,11 @@ def gestures_shared(*paths):
     }
 
 
-def borrowings_found(data, count=100):
-    """Two neighbours of a painting are copied into another, half of them reversed, all scaled and jittered."""
+def borrowings_found(data, count=100, more=0):
+    """Two neighbours of a painting are copied into another, half of them reversed, all scaled and jittered.
+
+    `more` perturbed poses, three to a picture, make the corpus larger.
+    """
     poses, sides, pictures, _ = read(*sorted((data / "gestures").glob("*.json")))
     random = np.random.default_rng(8)
     whole = np.flatnonzero(has(poses, *TORSO, "left_elbow", "right_elbow"))
@@ -81,7 +84,10 @@ def borrowings_found(data, count=100):
     copies = mirrored(jittered(poses[pairs.ravel()], sides[pairs.ravel()], random), np.arange(pairs.size) % 4 < 2)
     copies = copies * np.repeat(random.uniform(0.5, 2, len(pairs)), 2)[:, None, None]
     new = pictures.max() + 1 + np.arange(len(pairs))
-    index = PoseIndex.of(np.concatenate([poses, copies]), artworks=np.concatenate([pictures, np.repeat(new, 2)]))
+    crowd = perturbed(natural_poses(data)[has(natural_poses(data), *SHOULDERS)], more, random)
+    crowd += random.uniform(0, [600, 150], (more, 1, 2))
+    artworks = np.concatenate([pictures, np.repeat(new, 2), new[-1] + 1 + np.arange(more) // 3])
+    index = PoseIndex.of(np.concatenate([poses, copies, crowd]), artworks=artworks)
     planted = set(zip(pictures[pairs[:, 0]].tolist(), new.tolist(), strict=True))
     first = [groups_like(index, copy, mirror=True)[:1] for copy in new]
     everywhere = [group[:2] for group in recurring_groups(index, mirror=True)]
@@ -94,7 +100,7 @@ def borrowings_found(data, count=100):
     }
 
 
-def main(data):
+def main(data, more):
     count, share = originals_found(data)
     print(f"{count:,} disguised poses: {share:.1%} find their original first")
     for names in (["train.json"], ["valid.json"], ["train.json", "valid.json"]):
@@ -105,8 +111,9 @@ def main(data):
             ", ".join(f"{method} {own.mean():.1%}" for method, own in scores.items()),
             f"(artpose less paper: {gain.mean():.1%} ± {1.96 * gain.std() / len(gain) ** 0.5:.1%})",
         )
-    print("Borrowed groups:", ", ".join(f"{count} {name}" for name, count in borrowings_found(data).items()))
+    found = borrowings_found(data, more=more)
+    print("Borrowed groups:", ", ".join(f"{count:,} {name}" for name, count in found.items()))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared" / "data")
+    main(DATA, int(sys.argv[1]) if sys.argv[1:] else 0)

@@ -56,6 +56,14 @@ class Page(NamedTuple):
         return cls(ids[(number - 1) * PAGE_SIZE : number * PAGE_SIZE].tolist(), len(ids), number)
 
 
+class StoredPicture(NamedTuple):
+    location: Location
+    sha256: bytes | None
+    """None for the picture of an import, which no worker has read."""
+    width: int
+    height: int
+
+
 class Vocabulary(NamedTuple):
     columns: Columns
     """It needs its connection no more."""
@@ -135,7 +143,7 @@ def artworks_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Row[
     """In the order of `ids`. `figures_under` is the artwork that holds the figures: its own id, unless it is a copy."""
     rows = connection.execute(
         text("""
-            SELECT p.*, i.status <> 'failed' AND i.image_id IS NOT NULL AS has_picture,
+            SELECT p.*, coalesce(i.status = 'done', false) AS has_picture,
                    CASE WHEN i.copy_of IS NULL THEN artwork_id ELSE a.duplicate_of END AS figures_under
             FROM unnest(CAST(:ids AS bigint[])) WITH ORDINALITY AS wanted (artwork_id, place)
             JOIN public.artworks p USING (artwork_id) JOIN store.artworks a USING (artwork_id)
@@ -195,14 +203,15 @@ def _figures(connection: Connection, column: str, ids: list[int]) -> list[Figure
     ]
 
 
-def stored_picture(connection: Connection, artwork_id: int) -> tuple[Location, bytes | None] | None:
-    """Where an artwork's picture is, and the hash of the bytes that were analysed."""
+def stored_picture(connection: Connection, artwork_id: int) -> StoredPicture | None:
+    """None unless the artwork has a picture and is done."""
     query = text("""
-        SELECT kind, address, member, sha256 FROM store.artworks
-        JOIN store.images USING (image_id) JOIN store.sources USING (source_id) WHERE artwork_id = :id
+        SELECT kind, address, member, sha256, i.width, i.height
+        FROM store.artworks JOIN store.images i USING (image_id) JOIN store.sources USING (source_id)
+        WHERE artwork_id = :id AND status = 'done'
     """)
     row = connection.execute(query, {"id": artwork_id}).one_or_none()
-    return (Location(*row[:3]), row.sha256 and bytes(row.sha256)) if row else None
+    return StoredPicture(Location(*row[:3]), row.sha256 and bytes(row.sha256), row.width, row.height) if row else None
 
 
 def skipped_page(connection: Connection, collection: str, number: int) -> Sequence[Row[Any]]:

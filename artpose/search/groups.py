@@ -8,7 +8,7 @@ import numpy as np
 
 from artpose.analysis.poses import Flags, Integers, mirrored
 from artpose.search.distance import COMPARED, Likeness
-from artpose.search.index import PoseIndex
+from artpose.search.index import PoseIndex, ways
 from artpose.skeleton import Floats, Poses
 
 WITHIN = 0.2
@@ -50,23 +50,19 @@ class Echoes:
         return type(self)(self.rows[which], self.others[which], self.flipped[which], self.squares[which])
 
 
-def in_company(index: PoseIndex, among: Flags | None = None) -> PoseIndex:
-    """The figures that can be part of a group."""
-    able = (index.terms[0].sum(0) >= FEWEST_JOINTS) & (True if among is None else among)
-    artworks, counts = np.unique(index.artworks[able], return_counts=True)
-    return index.only(able & np.isin(index.artworks, artworks[counts > 1]))
+def able(index: PoseIndex) -> Flags:
+    """Which figures show enough to be part of a group."""
+    enough: Flags = index.terms[0].sum(0) >= FEWEST_JOINTS
+    return enough
 
 
-def groups_like(
-    index: PoseIndex, artwork_id: int, *, mirror: bool = False, within: float = WITHIN, among: Flags | None = None
-) -> list[Group]:
+def groups_like(index: PoseIndex, artwork_id: int, *, mirror: bool = False, within: float = WITHIN) -> list[Group]:
     """Every picture in which figures of this one recur together, the surest first."""
-    index = in_company(index, None if among is None else among | (index.artworks == artwork_id))
-    elsewhere = index.artworks != artwork_id
+    own, enough = index.artworks == artwork_id, able(index)
+    elsewhere = enough & ~own
     found = []
-    for row in np.flatnonzero(~elsewhere):
-        pose = index.poses[row, None]
-        squares = index.squares(np.concatenate([pose, mirrored(pose)]) if mirror else pose, Likeness())
+    for row in np.flatnonzero(enough & own):
+        squares = index.squares(ways(index.poses[row], Likeness(mirror)), Likeness())
         way, others = np.nonzero((squares <= within**2) & elsewhere)
         found.append((np.full(len(way), row), others, way == 1, squares[way, others]))
     return arranged(index, Echoes(*map(np.concatenate, zip(*found, strict=True))), within) if found else []

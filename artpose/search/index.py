@@ -12,7 +12,7 @@ from artpose.search.distance import Likeness, Terms, require_searchable, squared
 from artpose.skeleton import JOINTS, Floats, Poses
 
 # So many poses' sums stay in the processor's cache.
-_CHUNK = 16_384
+_CHUNK = 32_768
 # More than float32 gets a squared distance wrong by.
 _ROUNDING = 1e-4
 _PLAIN = Likeness()

@@ -11,11 +11,11 @@ from scipy.spatial import KDTree
 from artpose.analysis.features import Habits, directions
 from artpose.analysis.poses import Flags, Integers, body_size, mirrored
 from artpose.search.distance import Likeness, squared_distances, terms
-from artpose.search.groups import WITHIN, Echoes, Group, arranged, in_company, spans
+from artpose.search.groups import WITHIN, Echoes, Group, able, arranged, spans
 from artpose.search.index import PoseIndex
 from artpose.skeleton import JOINT, Floats
 
-_NEIGHBOURS = 3
+_NEIGHBOURS = 5
 _COMPONENTS = 6
 _CANDIDATES = 8
 # The tree may answer with a point that is this share farther than the nearest, and is many times faster for it.
@@ -23,11 +23,11 @@ _SLACK = 2.0
 _CHUNK = 65_536
 
 
-def recurring_groups(
-    index: PoseIndex, *, mirror: bool = False, within: float = WITHIN, among: Flags | None = None
-) -> list[Group]:
+def recurring_groups(index: PoseIndex, *, mirror: bool = False, within: float = WITHIN) -> list[Group]:
     """Pairs of pictures that share a group, each pair once, the surest first."""
-    index = in_company(index, among)
+    enough = able(index)
+    pictures, counts = np.unique(index.artworks[enough], return_counts=True)
+    index = index.only(enough & np.isin(index.artworks, pictures[counts > 1]))
     if not len(index):
         return []
     rows = np.argsort(index.artworks, kind="stable")

@@ -2,15 +2,12 @@
 
 import threading
 from collections.abc import Collection
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Engine, select
+from sqlalchemy import ColumnElement, Connection, Engine, Select, select
 
-from artpose.analysis.poses import Flags
 from artpose.search import Group, Likeness, Match, PoseIndex, groups_like
-from artpose.search.groups import in_company
 from artpose.skeleton import Floats
 from db import browsing, search, stamps
 from db.arrays import copy_out
@@ -19,9 +16,8 @@ from db.tables.results import corrections
 from orchestrator.explorer.keeping import Kept
 
 # Under a wide filter, enough of the nearest figures pass, and asking about just those is much the quicker way.
-_TRIED_FIRST = 12
-
-_in_company = lru_cache(maxsize=1)(in_company)
+_TRIED_FIRST = 6
+_MOST_TRIED = 1500
 
 
 class Hit(NamedTuple):
@@ -65,21 +61,22 @@ class Finder:
         ranking, among = index.ranking(pose, likeness), ~np.isin(index.artworks, list(without_artworks))
         if condition is None:
             return ranking.best(limit, among)
-        tried = ranking.best(_TRIED_FIRST * limit, among)
-        asked = search.one_of(current_figures.c.figure_id, [match.figure_id for match in tried])
-        passed = set(
-            connection.scalars(select(current_figures.c.figure_id).select_from(FIGURES).where(asked, condition))
-        )
-        if len(passed) >= limit or len(tried) < _TRIED_FIRST * limit:
-            return [match for match in tried if match.figure_id in passed][:limit]
-        return ranking.best(limit, among & _meeting(connection, index, condition))
+        count = _TRIED_FIRST * limit
+        while count <= _MOST_TRIED:
+            tried = ranking.best(count, among)
+            ids = search.one_of(current_figures.c.figure_id, [match.figure_id for match in tried])
+            passed = set(connection.scalars(_figure_ids(ids, condition)))
+            if len(passed) >= limit or len(tried) < count:
+                return [match for match in tried if match.figure_id in passed][:limit]
+            count = 3 * count * limit // (2 * len(passed) + 1) + limit
+        (meeting,) = copy_out(connection, _figure_ids(condition), [(np.int64, ())])
+        return ranking.best(limit, among & np.isin(index.ids, meeting))
 
     def groups(self, connection: Connection, artwork_id: int, *, mirror: bool) -> list[Group]:
         duplicates = search.same_work(connection, artwork_id)
-        found = groups_like(_in_company(self.index(connection)), artwork_id, mirror=mirror)
+        found = groups_like(self.index(connection), artwork_id, mirror=mirror)
         return [group for group in found if group.other_artwork_id not in duplicates]
 
 
-def _meeting(connection: Connection, index: PoseIndex, condition: ColumnElement[bool]) -> Flags:
-    query = select(current_figures.c.figure_id).select_from(FIGURES).where(condition)
-    return np.isin(index.ids, copy_out(connection, query, [(np.int64, ())])[0])
+def _figure_ids(*conditions: ColumnElement[bool]) -> Select[Any]:
+    return select(current_figures.c.figure_id).select_from(FIGURES).where(*conditions)

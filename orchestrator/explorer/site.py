@@ -1,7 +1,8 @@
 """What all requests share, and how a page asks for it."""
 
+import asyncio
 import threading
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any
@@ -17,6 +18,9 @@ from orchestrator.explorer.keeping import Kept
 from orchestrator.explorer.rendering import compile_all
 from orchestrator.explorer.trees import walker
 
+# Each may take two of the engine's 15 connections.
+_PAGES_AT_ONCE = 7
+
 
 class Site:
     def __init__(self, engine: Engine, author: str) -> None:
@@ -29,6 +33,8 @@ class Site:
         self.vocabulary = Kept(engine, stamps.catalogue, browsing.vocabulary)
         self.walk = walker(engine)
         self.groups = lru_cache(maxsize=8)(self._groups)
+        self.turns = asyncio.Semaphore(_PAGES_AT_ONCE)
+        """Pages wait here, and not in threads that those with a connection need in order to finish."""
         self.models = threading.Lock()
         """Held while a model is loaded or run."""
 
@@ -62,7 +68,12 @@ async def _site(request: Request) -> Site:
 TheSite = Annotated[Site, Depends(_site)]
 
 
-def _connection(site: TheSite) -> Iterator[Connection]:
+async def _turn(site: TheSite) -> AsyncIterator[None]:
+    async with site.turns:
+        yield
+
+
+def _connection(site: TheSite, _: Annotated[None, Depends(_turn, scope="function")]) -> Iterator[Connection]:
     with site.engine.connect() as connection:
         yield connection
 

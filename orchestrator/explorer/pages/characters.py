@@ -59,6 +59,7 @@ def activation(site: TheSite, connection: Db, figure_id: Id, classifier: str, la
     stored = stored_examples(connection, [figure_id])[figure_id].stored
     assert stored is not None
     picture, loaded = pictures.read(connection, artwork_id, LONGEST_SIDE), _classifier(connection, classifier)
+    connection.close()
     with site.models:
         namer = _namer(loaded)
         box = namer.boxes(stored)[0]

@@ -1,7 +1,5 @@
 """Correcting figures. Each change is a form, and its answer leads back to the page that sent it."""
 
-import importlib
-import threading
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -34,9 +32,6 @@ def editor(request: Request, connection: Db, artwork_id: Id, figure: MaybeId = N
     chosen = next((each for each in figures if each.figure_id == figure), None)
     bounds = sketches.whole(artwork, figures)
     frame = sketches.close_up(chosen, margin=0.2) if chosen and not whole else bounds
-    if chosen and artwork.has_picture:
-        # Measuring segments needs torch, which can load while the person looks.
-        threading.Thread(target=importlib.import_module, args=["torch"], daemon=True).start()
     seen = sketches.region(frame, artwork) if artwork.width else None
     characters = {
         label for each in classifiers.entries(connection).values() if each.kind == "character" for label in each.labels
@@ -105,8 +100,9 @@ def add(
     corrections.require_box(connection, artwork_id, box)
     if read:
         picture = pictures.read(connection, artwork_id, LONGEST_SIDE)
+        artwork = find_artwork(connection, artwork_id)
         with site.models:
-            reading = artpose.analyse(picture, find_artwork(connection, artwork_id).model, np.array([box]))
+            reading = artpose.analyse(picture, artwork.model if artwork.model_version else "default", np.array([box]))
     figure_id = corrections.add_figure(connection, artwork_id, box, site.author, reading)
     connection.commit()
     return RedirectResponse(address(f"/artworks/{artwork_id}/correct", figure=figure_id), 303)

@@ -15,6 +15,7 @@ from artpose.masks import part_map
 from artpose.pictures import Picture, decode
 from artpose.skeleton import PARTS
 from db import browsing
+from db.browsing import StoredPicture
 from db.figures import load_figures
 from orchestrator.explorer.rendering import missing
 from orchestrator.explorer.site import Db, Id, MaybeId, TheSite
@@ -27,7 +28,7 @@ _PALETTE = np.array([(0, 0, 0, 0), *((*PART_COLOURS[part][::-1], 255) for part i
 
 
 def read(connection: Connection, artwork_id: int, longest_side: int) -> Picture:
-    return _decoded(*_stored(connection, artwork_id), longest_side)
+    return _decoded(_stored(connection, artwork_id), longest_side)
 
 
 def jpeg(rgb: NDArray[np.uint8]) -> bytes:
@@ -43,13 +44,12 @@ def picture(
 ) -> Response:
     """`region` is x, y, width and height. Pages put the picture's hash in the address too, so browsers may keep it."""
     with site.engine.connect() as connection:
-        location, sha256 = _stored(connection, artwork_id)
-        artwork = browsing.artworks_by_id(connection, [artwork_id])[artwork_id]
-    x, y, width, height = map(int, region.split(",")) if region else (0, 0, artwork.width, artwork.height)
-    if x >= artwork.width or y >= artwork.height:
+        stored = _stored(connection, artwork_id)
+    x, y, width, height = map(int, region.split(",")) if region else (0, 0, stored.width, stored.height)
+    if x >= stored.width or y >= stored.height:
         raise HTTPException(400, "That region is outside the picture.")
-    needed = min(size * max(artwork.width, artwork.height) // max(width, height), _LARGEST_DECODED)
-    content = _cut(location, sha256, (x, y, x + width, y + height), size, max(needed, size))
+    needed = min(size * max(stored.width, stored.height) // max(width, height), _LARGEST_DECODED)
+    content = _cut(stored, (x, y, x + width, y + height), size, max(needed, size))
     return Response(content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
 
@@ -68,24 +68,25 @@ def segments(connection: Db, artwork_id: Id, size: Size = 1600, figure: MaybeId 
     return Response(bytes(cv2.imencode(".png", _PALETTE[parts])[1]), media_type="image/png")
 
 
-def _stored(connection: Connection, artwork_id: int) -> tuple[sources.Location, bytes]:
-    location, sha256 = browsing.stored_picture(connection, artwork_id) or (None, None)
-    if not (location and sha256):
+def _stored(connection: Connection, artwork_id: int) -> StoredPicture:
+    if (stored := browsing.stored_picture(connection, artwork_id)) is None:
         raise HTTPException(404, f"Artwork {artwork_id} has no picture that has been read.")
-    return location, sha256
+    return stored
 
 
-def _decoded(location: sources.Location, sha256: bytes, longest_side: int) -> Picture:
-    content = sources.read(location)
+def _decoded(stored: StoredPicture, longest_side: int) -> Picture:
+    content = sources.read(stored.location)
     # Other bytes under the same name are no part of the corpus, and the figures would not fit them.
-    if content.sha256 != sha256:
-        raise HTTPException(409, "The file has changed since it was analysed. Type its `artpose run` again.")
-    return decode(content, longest_side)
+    if stored.sha256 in (None, content.sha256):
+        whole = decode(content, longest_side)
+        if (whole.width, whole.height) == (stored.width, stored.height):
+            return whole
+    raise HTTPException(409, "The file has changed since it was analysed. Type its `artpose run` again.")
 
 
 @lru_cache(maxsize=512)
-def _cut(location: sources.Location, sha256: bytes, box: tuple[int, int, int, int], size: int, needed: int) -> bytes:
-    whole = _decoded(location, sha256, needed)
+def _cut(stored: StoredPicture, box: tuple[int, int, int, int], size: int, needed: int) -> bytes:
+    whole = _decoded(stored, needed)
     rows, columns, _ = whole.rgb.shape
     x1, y1, x2, y2 = np.multiply(box, [columns / whole.width, rows / whole.height] * 2).round().astype(int)
     x1, y1 = min(x1, columns - 1), min(y1, rows - 1)

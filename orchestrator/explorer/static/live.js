@@ -8,7 +8,7 @@ let waiting = 0;
 /** While this returns true, such as in the middle of a drag, the page is left as it is. */
 export const holds = { page: () => false };
 
-export function say(message) {
+function say(message) {
   alert.textContent = message;
 }
 
@@ -70,18 +70,6 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target: { form } }) => {
   if (form?.matches("[data-live]") && form.method === "get" && form.checkValidity()) submit(form);
 });
-
-// Where a picture cannot be had, the figures stand on a plain ground, and the page says why.
-let explained = false;
-async function explain(image) {
-  const url = image.getAttribute("href") ?? image.getAttribute("src");
-  image.remove();
-  if (explained) return;
-  explained = true;
-  const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
-  say(`A picture is missing. ${page.getElementById("trouble")?.textContent ?? ""}`);
-}
-document.addEventListener("error", ({ target }) => target.matches("image, img") && explain(target), true);
 
 alert.addEventListener("click", () => say(""));
 document.addEventListener("keydown", ({ key }) => key === "Escape" && say(""));

@@ -4,7 +4,7 @@ import { load } from "./live.js";
 
 async function refresh() {
   if (!document.hidden) await load(location.href);
-  setTimeout(refresh, 2000);
+  setTimeout(refresh, 3000);
 }
 
-setTimeout(refresh, 2000);
+setTimeout(refresh, 3000);

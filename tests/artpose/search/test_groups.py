@@ -52,11 +52,6 @@ def test_the_same_poses_in_another_arrangement_are_no_group(find, copy):
     assert find(corpus(np.array(copy)), mirror=True) == []
 
 
-def test_a_filter_narrows_the_other_artworks():
-    index = corpus(TRIO + 1, TRIO + 2)
-    assert [group.other_artwork_id for group in groups_like(index, 0, among=index.artworks == 2)] == [2]
-
-
 def test_lone_figures_make_no_groups(find):
     assert find(PoseIndex.of(TRIO)) == []
     assert find(PoseIndex.of(TRIO, artworks=[0, 0, 0])) == []

@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +8,7 @@ from artpose.errors import ArtposeError
 from artpose.search import Likeness, PoseIndex, pose_of
 from artpose.search.distance import MISSING, UNASKED, UPPER_WEIGHTS, WEIGHTS
 from artpose.skeleton import JOINT
+from benchmarks.search_accuracy import gestures_shared, originals_found
 
 seeds = st.integers(0, 10_000)
 
@@ -104,7 +102,6 @@ def test_a_pose_that_cannot_be_searched_for_says_why(joints, cause):
 
 
 def test_real_poses_are_found(shared):
-    benchmark = runpy.run_path(Path(__file__).parents[3] / "benchmarks" / "search_accuracy.py")
-    assert benchmark["originals_found"](shared, every=8)[1] >= 0.95
-    scores = benchmark["gestures_shared"](*(shared / "gestures").glob("*.json"))
+    assert originals_found(shared, every=8)[1] >= 0.95
+    scores = gestures_shared(*(shared / "gestures").glob("*.json"))
     assert scores["artpose"].mean() > scores["paper"].mean() > scores["chance"].mean()

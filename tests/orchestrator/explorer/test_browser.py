@@ -241,3 +241,15 @@ def test_two_groups_are_compared_and_every_count_leads_to_its_figures(page, clie
     assert len(counts) > 30
     for link, count in dict(counts).items():
         assert client.get(link).text.count('<a class="tile"') == count > 0, link
+
+
+def test_a_source_that_is_away_is_named(page, corpus, pictures):
+    ((artwork,),) = corpus.sql("SELECT max(artwork_id) FROM figures")
+    away = pictures.rename(pictures.with_name("away"))
+    try:
+        page.route("**/picture?*", lambda route: route.continue_(url=route.request.url + "&size=77"))
+        page.goto(f"/artworks/{artwork}")
+        expect(page.get_by_role("alert")).to_contain_text(pictures.name)
+        expect(page.locator("#stage .skeleton").first).to_be_visible()
+    finally:
+        away.rename(pictures)

@@ -1,6 +1,7 @@
 import html
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
@@ -71,6 +72,11 @@ def test_a_filter_gives_what_sql_gives(client, corpus, query, sql):
 def test_a_wrong_address_says_what_is_wrong(client, path, status, words):
     response = client.get(path)
     assert (response.status_code, words in text_of(response)) == (status, True)
+
+
+def test_many_readers_at_once_are_all_answered(client):
+    with ThreadPoolExecutor(80) as threads:
+        assert {response.status_code for response in threads.map(client.get, ["/corrections"] * 80)} == {200}
 
 
 def test_an_upload_that_is_no_picture_says_so(client):
