@@ -19,6 +19,7 @@ from db.engine import storable
 from db.figures import insert_figures, load_figures, reading_columns
 from db.models import model_id
 from db.tables.results import corrected_figures, corrections, labels
+from db.tables.work import runs
 
 LONGEST_LABEL = 200
 # For a pose that came without its picture's size.
@@ -53,11 +54,8 @@ def set_label(connection: Connection, figure_id: int, kind: str, label: str | No
     label = storable(" ".join((label or "").split())) or None
     if label and len(label) > LONGEST_LABEL:
         raise ArtposeError(f"A label may have {LONGEST_LABEL} characters, and this has {len(label):,}. Shorten it.")
-    if earlier := _labellings(connection, figure_id, kind):
-        before = earlier[0]["before"]
-    else:
-        rows = select(labels.c.label, labels.c.source, labels.c.probability).where(*_displaced(figure_id, kind))
-        before = [list(row) for row in connection.execute(rows)]
+    earlier = _labellings(connection, figure_id, kind)
+    before = earlier[0]["before"] if earlier else _present_labels(connection, figure_id, kind)
     label = label.lower() if label and kind == "gender" else label
     return _make(connection, figure_id, {"action": "label", "kind": kind, "label": label, "before": before}, author)
 
@@ -97,21 +95,28 @@ def undo(connection: Connection, correction_id: int, *, undone: bool = True) -> 
     if found is None:
         raise ArtposeError(f"There is no correction {correction_id}. Its collection may have been removed.")
     _hold(connection, found.figure_id, deleted_too=True)
+    # A label that was imported since is newer than this one, and stays.
+    is_outdated = (
+        undone and found.change["action"] == "label" and _is_outdated(connection, found.figure_id, found.change)
+    )
     changing = update(corrections).filter_by(correction_id=correction_id)
     changing = changing.where(corrections.c.undone_at.is_(None) == undone)
-    if connection.execute(changing.values(undone_at=func.now() if undone else None)).rowcount:
+    if connection.execute(changing.values(undone_at=func.now() if undone else None)).rowcount and not is_outdated:
         _apply(connection, found.figure_id, found.change)
     return int(found.figure_id)
 
 
 def reapply(connection: Connection, run_id: int) -> int:
     """Lay the corrections in a run's collection over its new results. Returns the number of figures."""
+    return reapply_in(connection, connection.scalars(select(runs.c.collection_id).filter_by(run_id=run_id)).one())
+
+
+def reapply_in(connection: Connection, collection_id: int) -> int:
     overlaid = text("""
         SELECT figure_id FROM store.corrected_figures JOIN store.figures f USING (figure_id)
-        JOIN store.artworks USING (artwork_id) JOIN store.runs USING (collection_id)
-        WHERE run_id = :run_id ORDER BY figure_id FOR NO KEY UPDATE OF f
+        JOIN store.artworks USING (artwork_id) WHERE collection_id = :id ORDER BY figure_id FOR NO KEY UPDATE OF f
     """)
-    figure_ids = connection.scalars(overlaid, {"run_id": run_id}).all()
+    figure_ids = connection.scalars(overlaid, {"id": collection_id}).all()
     for figure_id in figure_ids:
         _lay_over(connection, figure_id)
     return len(figure_ids)
@@ -186,10 +191,24 @@ def _displaced(figure_id: int, kind: str) -> list[Any]:
     return own if kind == "gender" else [*own, labels.c.source == "person"]
 
 
+def _present_labels(connection: Connection, figure_id: int, kind: str) -> list[list[Any]]:
+    rows = select(labels.c.label, labels.c.source, labels.c.probability).where(*_displaced(figure_id, kind))
+    return [list(row) for row in connection.execute(rows)]
+
+
+def _logged_labels(connection: Connection, figure_id: int, change: Change) -> list[list[Any]]:
+    """What the standing corrections say of this change's kind of label."""
+    if standing := _labellings(connection, figure_id, change["kind"]):
+        return [[standing[-1]["label"], "person", None]] if standing[-1]["label"] else []
+    return list(change["before"])
+
+
+def _is_outdated(connection: Connection, figure_id: int, change: Change) -> bool:
+    return _present_labels(connection, figure_id, change["kind"]) != _logged_labels(connection, figure_id, change)
+
+
 def _label(connection: Connection, figure_id: int, change: Change) -> None:
-    kind, rows = change["kind"], change["before"]
-    if standing := _labellings(connection, figure_id, kind):
-        rows = [[standing[-1]["label"], "person", None]] if standing[-1]["label"] else []
+    kind, rows = change["kind"], _logged_labels(connection, figure_id, change)
     connection.execute(delete(labels).where(*_displaced(figure_id, kind)))
     for label, source, probability in rows:
         row = {"figure_id": figure_id, "kind": kind, "label": label, "source": source, "probability": probability}

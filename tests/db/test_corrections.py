@@ -126,6 +126,13 @@ def test_undoing_a_gender_brings_back_the_imported_one(connection):
     assert ask(connection, labels) == [("male", "import")]
 
 
+def test_an_undo_spares_a_label_that_came_later_from_a_file(connection):
+    made = corrections.set_label(connection, 1, "character", "Mary", "ada")
+    connection.execute(text("UPDATE store.labels SET label = 'Anne'"))
+    corrections.undo(connection, made)
+    assert ask(connection, "SELECT label FROM labels") == [("Anne",)]
+
+
 def test_corrections_find_their_place_on_a_larger_scan(connection):
     corrections.place_joint(connection, 1, "nose", 100, 50, "ada")
     connection.execute(

@@ -1,0 +1,46 @@
+import time
+
+import pytest
+
+from artpose.search import Likeness
+from db import corrections, search
+from db.selection import Columns, Selection
+from orchestrator.explorer import keeping
+from orchestrator.explorer.finder import Finder
+from tests.stick_figures import ARMS_UP, STANDING, add_works, like
+
+
+def test_any_filter_gives_what_filtering_first_gives(engine):
+    for seed, (artist, count) in enumerate({"Many": 2000, "Some": 250, "Few": 12, "Two": 2}.items()):
+        add_works(engine, like(STANDING, count, seed), artist=artist)
+    finder = Finder(engine)
+    with engine.connect() as connection:
+        for artist in ("Many", "Some", "Few", "Two", "Nobody"):
+            where = [f"artist={artist}"]
+            condition = Selection.parse(where).clause(Columns(connection))
+            found = finder.nearest(connection, STANDING, Likeness(mirror=True), 10, condition)
+            assert found == search.similar(connection, STANDING, Likeness(mirror=True), limit=10, where=where)
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_the_poses_in_memory_follow_the_database(engine, monkeypatch, is_slow):
+    monkeypatch.setattr(keeping, "_WORTH_WAITING", 0 if is_slow else 1000)
+    finder, (standing,) = Finder(engine), add_works(engine, like(STANDING, 1))
+
+    def found():
+        with engine.connect() as connection:
+            return [match.figure_id for match in finder.nearest(connection, ARMS_UP, Likeness(), 5, None)]
+
+    assert found() == [standing]
+    (hailing,) = add_works(engine, like(ARMS_UP, 1))
+    if is_slow:
+        assert found() == [standing]
+        while finder.results.is_behind:
+            time.sleep(0.01)
+    assert found() == [hailing, standing]
+    with engine.begin() as connection:
+        made = corrections.delete_figure(connection, hailing, "ada")
+    assert found() == [standing]
+    with engine.begin() as connection:
+        corrections.undo(connection, made)
+    assert found() == [hailing, standing]
