@@ -12,6 +12,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     FromClause,
+    Integer,
     Numeric,
     Select,
     Text,
@@ -153,9 +154,7 @@ class Selection:
         required = []
         for name, sign, value in self.conditions():
             if sign in _ORDERINGS:
-                text = cast(columns[name], Text)
-                number = case((text.regexp_match(_NUMBER), cast(text, Numeric)))
-                required.append(_ORDERINGS[sign](number, cast(value, Numeric)))
+                required.append(_ORDERINGS[sign](_as_number(columns[name]), cast(value, Numeric)))
             elif sign == "=":
                 alternatives[name].append(self._equals(columns, name, value))
             else:
@@ -179,14 +178,26 @@ class Selection:
         return func.lower(cast(expression, Text)) == func.lower(value)
 
 
+def _as_number(expression: ColumnElement[Any]) -> ColumnElement[Any]:
+    """NULL for text that is no number."""
+    if isinstance(expression.type, Integer):
+        return expression
+    text = cast(expression, Text)
+    return case((text.regexp_match(_NUMBER), cast(text, Numeric)))
+
+
 def _has_label(kind: str | None, value: str) -> ColumnElement[bool]:
     persons = labels.alias()
+    # With no OR around it, this is planned as one join, and not as a look-up for each label.
     overruled = exists().where(
-        persons.c.figure_id == labels.c.figure_id, persons.c.kind == labels.c.kind, persons.c.source == "person"
+        persons.c.figure_id == labels.c.figure_id,
+        persons.c.kind == labels.c.kind,
+        persons.c.source == "person",
+        labels.c.source != "person",
     )
     return exists().where(
         labels.c.figure_id == current_figures.c.figure_id,
         func.lower(labels.c.label) == func.lower(value),
         labels.c.kind == kind if kind else true(),
-        or_(labels.c.source == "person", ~overruled),
+        ~overruled,
     )
