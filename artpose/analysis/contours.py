@@ -100,13 +100,16 @@ def _medians(values: Floats) -> Floats:
 
 
 def _usual(lengths: Floats, artists: Integers) -> Floats:
-    """(n, 10): the median of each figure's artist, so that short limbs that are a style are not taken for a view."""
+    """(n, 10) in torsos: the median of each figure's artist, so that short limbs that are a style are not taken
+    for a view. Where an artist has too few figures, it is that of the men in photographs.
+    """
     usual = np.full(lengths.shape, np.nan)
     order = np.argsort(artists, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(artists[order])) + 1):
         if len(rows):
             usual[rows] = _medians(lengths[rows])
-    return usual
+    natural = published_contours().length[0, -1]
+    return np.where(np.isnan(usual), natural / natural[1], usual)
 
 
 def _artists_average(sizes: Floats, artists: Integers) -> Floats:

@@ -46,6 +46,7 @@ def test_two_foreshortened_thighs_take_the_artists_average_which_is_no_evidence(
     assert found.sizes[0] == pytest.approx(BUILD)
     assert np.isnan(found.evidence[0, [RIGHT_THIGH, LEFT_THIGH]]).all()
     assert builds(*five[:3], np.full(5, -1)).origins[0, LEFT_THIGH] == MISSING
+    assert builds(*(each[:1] for each in five)).origins[0, LEFT_THIGH] == MISSING
 
 
 def test_legs_that_the_picture_does_not_show_are_not_made_up(five):
