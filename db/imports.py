@@ -12,13 +12,28 @@ from artpose.formats.annotated import Annotated
 from artpose.formats.body_parts import with_body_parts
 from artpose.formats.labels import Label, from_fields
 from artpose.succession import successors
-from db import duplicates
+from db import corrections, duplicates
 from db.batches import with_rows
 from db.engine import storable
 from db.figures import insert_figures
 
 _PICTURES_AT_ONCE = 1000
 _COPIED = "model_id, position, score, entanglement, box, keypoints, angles, segments, wholeness, other_joints"
+
+_DROP_UNTOUCHED = text("""
+    DELETE FROM store.figures f WHERE figure_id = ANY(:gone)
+    AND NOT EXISTS (SELECT FROM store.corrections c WHERE c.figure_id = f.figure_id AND c.undone_at IS NULL)
+    AND NOT EXISTS (SELECT FROM store.labels l WHERE l.figure_id = f.figure_id AND l.source = 'person')
+""")
+_PUT_LAST = text("""
+    UPDATE store.figures f SET position = kept.position FROM (
+        SELECT figure_id, row_number() OVER (PARTITION BY artwork_id ORDER BY position) + (
+            SELECT coalesce(max(position), -1) FROM store.figures o
+            WHERE o.artwork_id = own.artwork_id AND o.figure_id <> ALL(:gone)
+        ) AS position
+        FROM store.figures own WHERE figure_id = ANY(:gone)
+    ) kept WHERE f.figure_id = kept.figure_id
+""")
 
 
 def files_of(connection: Connection, collection_id: int) -> dict[str, int]:
@@ -86,6 +101,7 @@ def replace_figures(connection: Connection, collection_id: int, pictures: Sequen
         fields = zip(ids, (own for each in some for own in each.fields), strict=True)
         labels = [(heirs.get(figure_id, figure_id), each) for figure_id, own in fields for each in from_fields(own)]
         labelled += _add_labels(connection, labels, "import")
+    corrections.reapply_in(connection, collection_id)
     return labelled
 
 
@@ -108,7 +124,10 @@ def _pairs(old: Mapping[int, list[float]], new: Figures) -> list[tuple[int, int]
 
 
 def _hand_over(connection: Connection, heirs: Mapping[int, int], earlier: list[int]) -> None:
-    """Move each new row's contents into the old row that `heirs` names, and drop the old rows that got none."""
+    """Move each new row's contents into the old row that `heirs` names.
+
+    An old row that gets none is dropped, unless a person has worked on it.
+    """
     if not earlier:
         return
     # A mask goes with the skeleton that it was split by.
@@ -123,7 +142,8 @@ def _hand_over(connection: Connection, heirs: Mapping[int, int], earlier: list[i
     with_rows(connection, "new bigint, old bigint", move, heirs.items())
     ids = {"earlier": earlier, "gone": list(set(earlier) - set(heirs.values()))}
     connection.execute(text("DELETE FROM store.labels WHERE source = 'import' AND figure_id = ANY(:earlier)"), ids)
-    connection.execute(text("DELETE FROM store.figures WHERE figure_id = ANY(:gone)"), ids)
+    connection.execute(_DROP_UNTOUCHED, ids)
+    connection.execute(_PUT_LAST, ids)
 
 
 def _add_labels(connection: Connection, labels: Iterable[tuple[int, Label]], source: str) -> int:

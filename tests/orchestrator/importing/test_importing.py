@@ -6,6 +6,7 @@ import pytest
 
 from artpose import gallery
 from artpose.errors import ArtposeError
+from db import corrections
 from orchestrator.importing.labels import import_labels
 from orchestrator.importing.poses import Request, import_poses
 from tests.stick_figures import STANDING, ask
@@ -107,3 +108,15 @@ def test_a_picture_that_comes_with_two_imports_is_one_work(engine, tmp_path):
     for name in ("first", "second"):
         import_poses(engine, Request("openpose", write(tmp_path / name, "a", person(100))))
     assert ask(engine, "SELECT collection FROM artworks WHERE duplicate_of IS NOT NULL") == [("second",)]
+
+
+def test_corrections_lie_over_a_second_import_and_keep_their_figures(engine, tmp_path):
+    folder = write(tmp_path / "poses", "a", person(900), person(100))
+    import_poses(engine, Request("openpose", folder))
+    with engine.begin() as connection:
+        for figure_id in (1, 2):
+            corrections.hide_joint(connection, figure_id, "nose", "tester")
+    import_poses(engine, Request("openpose", write(folder, "a", person(103))))
+    joints = """SELECT figure_id, position, joint, x FROM keypoints JOIN figures USING (figure_id)
+                WHERE joint IN ('nose', 'left_shoulder') ORDER BY 1"""
+    assert ask(engine, joints) == [(1, 1, "left_shoulder", 935), (2, 0, "left_shoulder", 138)]
