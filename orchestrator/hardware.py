@@ -10,7 +10,6 @@ import psutil
 from orchestrator.settings import Settings
 from worker.settings import Place
 
-_CORES_EACH = 4
 _BYTES_EACH = 2 << 30
 
 # One process cannot keep a GPU busy: it decodes, then runs the nets, then writes. Several take turns.
@@ -34,10 +33,11 @@ def gpus() -> dict[str, int]:
 def plan(cores: list[int], gpus: Mapping[str, int], memory: int, processes: int | None = None) -> list[Place]:
     """As many processes as cores and memory allow, and at least one for each GPU.
 
-    Without a GPU each has cores of its own. With one they share all, so that any can decode while others wait.
+    Without a GPU each has cores of its own, and one core is best: none then idles while its process writes.
+    With a GPU they share all cores, so that any can decode while others wait.
     """
     if not gpus:
-        count = processes or max(1, min(len(cores) // _CORES_EACH, memory // _BYTES_EACH))
+        count = processes or max(1, min(len(cores), memory // _BYTES_EACH))
         return [Place(cores=cores[len(cores) * n // count : len(cores) * (n + 1) // count]) for n in range(count)]
     share = min(len(cores) // _CORES_EACH_ON_GPU, memory // _BYTES_EACH_ON_GPU) // len(gpus)
     room = {gpu: max(1, min(share, free // _BYTES_EACH_ON_GPU, _MOST_ON_ONE_GPU)) for gpu, free in gpus.items()}

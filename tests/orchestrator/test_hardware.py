@@ -9,7 +9,7 @@ GB = 1 << 30
 
 @pytest.mark.parametrize(
     ("cores", "memory", "shares"),
-    [(1, GB, [1]), (2, 16 * GB, [2]), (16, 64 * GB, [4] * 4), (16, 5 * GB, [8, 8]), (10, 64 * GB, [5, 5])],
+    [(1, GB, [1]), (2, 16 * GB, [1, 1]), (16, 8 * GB, [4] * 4), (16, 5 * GB, [8, 8]), (5, 6 * GB, [1, 2, 2])],
 )
 def test_without_a_gpu_the_cores_are_shared_out(cores, memory, shares):
     places = hardware.plan(list(range(cores)), {}, memory)
