@@ -18,6 +18,7 @@ QUERIES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text()
 def finished(new_artpose, tmp_path_factory):
     artpose, folder = new_artpose(), tmp_path_factory.mktemp("gallery")
     gallery.write(folder, COUNT)
+    del artpose.env["ARTPOSE_PROCESSES"]
     artpose.summary = artpose("run", folder, "--catalogue", folder / "catalogue.csv").stdout
     return artpose
 

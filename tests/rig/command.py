@@ -32,7 +32,7 @@ class Artpose:
     def __init__(self, home, engine=None):
         self.home, self.engine = home, engine
         self.env = {name: value for name, value in os.environ.items() if not name.endswith(("_URL", "ARTPOSE_HOME"))}
-        self.env |= {"ARTPOSE_HOME": str(home), "PYTHONPATH": str(ROOT), "COLUMNS": "200"}
+        self.env |= {"ARTPOSE_HOME": str(home), "PYTHONPATH": str(ROOT), "COLUMNS": "200", "ARTPOSE_PROCESSES": "1"}
         if engine:
             self.env["ARTPOSE_DATABASE_URL"] = plain_url(engine)
 
