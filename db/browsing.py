@@ -118,9 +118,13 @@ def artwork_page(connection: Connection, conditions: Sequence[ColumnElement[bool
     return _page(connection, select(artworks.c.artwork_id).select_from(ARTWORKS).where(*conditions), order, number)
 
 
+def speaks_of_figures(condition: ColumnElement[bool]) -> bool:
+    return any(getattr(part, "table", None) is current_figures for part in visitors.iterate(condition))
+
+
 def of_artworks(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     """A condition on `FIGURES` as one on `ARTWORKS`: where it speaks of figures, that the artwork has such a one."""
-    if not any(getattr(part, "table", None) is current_figures for part in visitors.iterate(condition)):
+    if not speaks_of_figures(condition):
         return condition
     return artworks.c.artwork_id.in_(
         select(artworks.c.artwork_id).select_from(FIGURES).where(condition).correlate(None)

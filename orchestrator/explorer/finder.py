@@ -11,7 +11,8 @@ from artpose.search import Group, Likeness, Match, PoseIndex, groups_like
 from artpose.skeleton import Floats
 from db import browsing, search, stamps
 from db.arrays import copy_out
-from db.selection import FIGURES, current_figures
+from db.selection import ARTWORKS, FIGURES, current_figures
+from db.tables.archive import artworks
 from db.tables.results import corrections
 from orchestrator.explorer.keeping import Kept
 
@@ -61,16 +62,20 @@ class Finder:
         ranking, among = index.ranking(pose, likeness), ~np.isin(index.artworks, list(without_artworks))
         if condition is None:
             return ranking.best(limit, among)
+        if browsing.speaks_of_figures(condition):
+            owners, query, most = index.ids, _figure_ids(condition), _MOST_TRIED
+        else:
+            owners, most = index.artworks, _TRIED_FIRST * limit
+            query = select(artworks.c.artwork_id).select_from(ARTWORKS).where(condition)
         count = _TRIED_FIRST * limit
-        while count <= _MOST_TRIED:
+        while count <= most:
             tried = ranking.best(count, among)
             ids = search.one_of(current_figures.c.figure_id, [match.figure_id for match in tried])
             passed = set(connection.scalars(_figure_ids(ids, condition)))
             if len(passed) >= limit or len(tried) < count:
                 return [match for match in tried if match.figure_id in passed][:limit]
             count = 3 * count * limit // (2 * len(passed) + 1) + limit
-        (meeting,) = copy_out(connection, _figure_ids(condition), [(np.int64, ())])
-        return ranking.best(limit, among & np.isin(index.ids, meeting))
+        return ranking.best(limit, among & np.isin(owners, copy_out(connection, query, [(np.int64, ())])[0]))
 
     def groups(self, connection: Connection, artwork_id: int, *, mirror: bool) -> list[Group]:
         duplicates = search.same_work(connection, artwork_id)

@@ -1,5 +1,6 @@
 """Listening, and saying where."""
 
+import gc
 import getpass
 import socket
 import threading
@@ -38,6 +39,8 @@ def serve(host: str, port: int | None) -> None:
         )
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         print(f"The explorer is at http://{name}:{listener.getsockname()[1]}/ until Ctrl-C.", flush=True)
+        # Each full collection would walk all that was imported, and hold up a search for longer than it takes.
+        gc.freeze()
         uvicorn.Server(config).run([listener])
 
 

@@ -1,4 +1,5 @@
 import time
+from itertools import product
 
 import pytest
 
@@ -12,11 +13,11 @@ from tests.stick_figures import ARMS_UP, STANDING, add_works, like
 
 def test_any_filter_gives_what_filtering_first_gives(engine):
     for seed, (artist, count) in enumerate({"Many": 2000, "Some": 250, "Few": 12, "Two": 2}.items()):
-        add_works(engine, like(STANDING, count, seed), artist=artist)
+        add_works(engine, like(STANDING, count, seed), artist=artist, labels={"character": artist})
     finder = Finder(engine)
     with engine.connect() as connection:
-        for artist in ("Many", "Some", "Few", "Two", "Nobody"):
-            where = [f"artist={artist}"]
+        for column, value in product(("artist", "character"), ("Many", "Some", "Few", "Two", "Nobody")):
+            where = [f"{column}={value}"]
             condition = Selection.parse(where).clause(Columns(connection))
             found = finder.nearest(connection, STANDING, Likeness(mirror=True), 10, condition)
             assert found == search.similar(connection, STANDING, Likeness(mirror=True), limit=10, where=where)
