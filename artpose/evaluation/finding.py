@@ -22,7 +22,7 @@ Load = Callable[[int], Picture]
 
 def find(models: str, truths: Sequence[Truth], loads: Sequence[Load]) -> Iterator[Found | PictureError]:
     """What the model finds in each picture. It runs twice: exactly as in `artpose run`, and keeping unsure figures."""
-    usual, eager = Pipeline(models), Pipeline(models, Runtime(figure_score=UNSURE))
+    usual, eager = (Pipeline(models, Runtime(embeddings=False, figure_score=least)) for least in (None, UNSURE))
     for first in range(0, len(truths), usual.batch_size):
         batch = slice(first, first + usual.batch_size)
         opened = [_open(*pair, usual.model.longest_side) for pair in zip(truths[batch], loads[batch], strict=True)]

@@ -30,7 +30,7 @@ class DefaultModel:
         self.least_score = judging.FIGURE_SCORE if runtime.figure_score is None else runtime.figure_score
         self.finder = Finder(folder / FINDER_FILE, runtime, judging.least_candidate(self.least_score))
         self.reader = runner(FigureNet, folder / FIGURE_FILE, runtime, gpu_chunk=32)
-        self.embed = runner(AppearanceNet, None, runtime, gpu_chunk=32)
+        self.embed = runner(AppearanceNet, None, runtime, gpu_chunk=32) if runtime.embeddings else None
 
     def find(self, pixels: Sequence[Tensor]) -> list[Floats]:
         """Each picture's (k, 5) candidates: a box and a score."""
@@ -58,7 +58,7 @@ class DefaultModel:
             corners, scores = judging.judged(candidates, reading, windows, sizes)
             if not len(kept := judging.distinct(pictures, corners, scores, points, self.least_score)):
                 return nobody
-        (embeddings,) = self.embed([crops.cut(pixels, pictures[kept], corners[kept])])
+        embeddings = self.embed([crops.cut(pixels, pictures[kept], corners[kept])]) if self.embed else None
         rows = upload(kept, self.device)
         return Sightings(
             pictures[kept],
@@ -68,5 +68,5 @@ class DefaultModel:
             windows=windows[kept],
             parts=judging.part_scores(reading)[rows],
             crops=cut[rows],
-            embeddings=embeddings.cpu().numpy(),
+            embeddings=embeddings[0].cpu().numpy() if embeddings else None,
         )

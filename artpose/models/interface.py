@@ -33,6 +33,8 @@ class Runtime:
     threads: int = field(default_factory=allowed_cores)
     eight_bit: bool = True
     """Whether OpenVINO may round linear layers to eight bits, which saves a third of the time."""
+    embeddings: bool = True
+    """Whether figures are to get their appearance, which only classifiers need."""
     figure_score: float | None = None
     """The least score of a figure, in place of the model's own. Average precision needs the unsure figures too."""
 
