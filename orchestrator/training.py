@@ -94,4 +94,4 @@ def print_summary(record: Mapping[str, Any], out: Path) -> None:
                 print(f'\n"{TITLES[key]}" is worse than before. Label more figures before you rely on these weights.')
     else:
         print("No labelled picture was held out, so nothing shows whether the new weights are better.")
-    print(printable(f"\nTo use the weights: artpose run SOURCE --models {shlex.quote(str(out))}"))
+    print(f"\nTo use the weights: artpose run SOURCE --models {printable(shlex.quote(str(out)))}")

@@ -12,6 +12,7 @@ from torch import Tensor
 from artpose.crops import OUTSIDE
 from artpose.evaluation.part_maps import UNLABELLED
 from artpose.skeleton import Floats
+from artpose.tensors import upload
 from artpose.training.examples import Example
 
 LEVELS = 3
@@ -35,8 +36,7 @@ class Atlas:
 
     def tensor(self, array: NDArray[np.generic]) -> Tensor:
         """An array on the atlas's device, in float32 if it is of floats."""
-        values = torch.from_numpy(np.ascontiguousarray(array))
-        return (values.float() if values.is_floating_point() else values).to(self.device, non_blocking=True)
+        return upload(array.astype(np.float32) if array.dtype.kind == "f" else array, self.device)
 
     def views(self, pictures: NDArray[np.integer], maps: Floats, frames: Floats, height: int, width: int) -> Tensor:
         """(n, 3, height, width) from 0 to 1.

@@ -5,16 +5,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from artpose.tensors import upload
+
 
 def painterly(rgb: Tensor, chance: np.random.Generator) -> Tensor:
     """(n, 3, h, w) from 0 to 1 -> the same, restyled. Each picture borrows palette and texture from another."""
 
     def uniform(low: float, high: float, count: int, channels: int = 1) -> Tensor:
-        values = torch.from_numpy(chance.uniform(low, high, (count, channels, 1, 1)).astype(np.float32))
-        return values.to(rgb.device, non_blocking=True)
+        return upload(chance.uniform(low, high, (count, channels, 1, 1)).astype(np.float32), rgb.device)
 
     def some(share: float) -> Tensor:
-        return torch.from_numpy(np.flatnonzero(chance.random(len(rgb)) < share)).to(rgb.device, non_blocking=True)
+        return upload(np.flatnonzero(chance.random(len(rgb)) < share), rgb.device)
 
     rgb = rgb.contiguous()
     for radius in (2, 4):

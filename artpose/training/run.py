@@ -96,7 +96,7 @@ def _identity(recipe: Recipe, examples: Sequence[Example]) -> str:
 def _finished(out: Path, record: dict[str, Any]) -> dict[str, Any] | None:
     """The record of this run if it is through; otherwise the folder is made ready for it."""
     earlier: dict[str, Any] = json.loads((out / RECORD).read_text()) if (out / RECORD).exists() else record
-    if earlier["run"] != record["run"]:
+    if earlier.get("run") != record["run"]:
         raise ArtposeError(f"{out} holds a training run with other labels or settings. Name a new folder.")
     if "trained" in earlier:
         return earlier

@@ -15,13 +15,13 @@ from artpose.evaluation.finding import Load
 from artpose.evaluation.part_maps import WITHOUT_SIDES, find_part_maps
 from artpose.evaluation.truth import Truth, labels_file, picture_folder, read_truth
 from artpose.figures import Figures
+from artpose.pictures.kinds import SUFFIXES
 from artpose.skeleton import COCO_JOINTS, JOINT
 from artpose.training.examples import CROWD, Example, State, absent_states
 from artpose.training.recipe import Source
 
 DIFFICULT = 0.75
 """The certainty of a single figure that its labeller marked as difficult."""
-PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".jp2", ".avif", ".heic"}
 BYTES_PER_PIXEL = 9
 """The decoded picture, and its copies in the atlas."""
 _COCO = [JOINT[joint] for joint in COCO_JOINTS]
@@ -47,7 +47,7 @@ def list_items(source: Source, index: int) -> list[Item]:
         folder = picture_folder(labels_file(source.labels), source.images, truths)
     elif source.images and source.images.is_dir():
         folder = source.images
-        files = (path for path in folder.rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES)
+        files = (path for path in folder.rglob("*") if path.suffix[1:].lower() in SUFFIXES)
         names = sorted(path.relative_to(folder).as_posix() for path in files if not path.name.startswith("."))
         maps = find_part_maps(source.parts, names, source.sided)
         nobody = Figures.from_keypoints(np.empty((0, 4)), np.empty(0), np.empty((0, len(JOINT), 3)))

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from artpose.errors import ArtposeError
 from artpose.models.adapters import AdaptedNet
 from artpose.models.hub import DINOV2, Pretrained
 from artpose.models.names import FIGURE_FILE, FINDER_FILE
@@ -103,6 +104,8 @@ class Stages:
         """The net that training starts from, with any higher rank and any head that its file lacks."""
         before = kind.load(self.start / name).trained()
         net = self._fresh(kind, replace(plan, rank=max(plan.rank, len(before["backbone.blocks.0.qkv.down"]))))
+        if plan.memory and before.keys() != net.trained().keys():
+            raise ArtposeError(f"{self.start / name} lacks a head, which fine-tuning cannot teach. Start from default.")
         for key, value in net.trained().items():
             if key in before:
                 value[tuple(map(slice, before[key].shape))] = before[key]
