@@ -57,18 +57,22 @@ def trials(teacher: Teacher, methods: Sequence[Method], learn: Integers, test: M
     return results
 
 
-def _usual_folds(methods: Sequence[Method], artworks: int) -> int:
-    """The paper's methods are slow. For a small set, the default can afford to leave nothing to a split's luck."""
+def _usual_folds(teacher: Teacher, methods: Sequence[Method]) -> int:
+    """The paper's methods are slow. For a small set, the default can afford to leave nothing to a split's luck.
+
+    Not so where it learns the labels' frequencies, which always lean away from a single artwork that is held out.
+    """
     if any(method.name != "default" for method in methods):
         return 5
-    return artworks if artworks <= 50 else 10
+    artworks = len(np.unique(teacher.material.artworks[teacher.material.usable()]))
+    return artworks if artworks <= 50 and not teacher.recipe.exhaustive else 10
 
 
 def cross_validate(
     teacher: Teacher, methods: Sequence[Method], count: int | None = None, seed: int = 0
 ) -> dict[str, Any]:
     material, results = teacher.material, []
-    count = count or _usual_folds(methods, len(np.unique(material.artworks[material.usable()])))
+    count = count or _usual_folds(teacher, methods)
     for number, (learn, held) in enumerate(pairs := splits(material, count, seed), 1):
         teacher.tell(f"Fold {number} of {len(pairs)}")
         results += trials(teacher, methods, learn, material, held)

@@ -83,7 +83,8 @@ def _confusion(labels: Sequence[str], row: Result) -> Iterator[str]:
         for label, counts in zip(labels, row["confusion_matrix"], strict=True)
         if label in row["by_label"]
     ]
-    yield f"{_title(row)}, {row['region']}: the confusion matrix, a row for each true label"
+    title = Method(row["method"], row["region"]).title
+    yield f"{title} on the {row['region']}, confusion matrix: a row for each true label"
     yield from _table([["", *(f"as {label}" for label in labels), "Precision", "Recall", "F1"], *cells])
     if found := row.get("found"):
         yield f"  On the {counted(found['figures'], 'found figure')}: accuracy {_measure(found, 'accuracy')}."
