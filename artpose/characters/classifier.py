@@ -68,6 +68,9 @@ class Classifier:
         """Each figure's place among `labels`, or `NONE`, and the probability. Only for one that reads no pictures."""
         if self.reads_pictures:
             raise ArtposeError(f"A {self.method} classifier of the {self.region} needs pictures. Use a Namer.")
+        if len(embeddings) and embeddings.shape[1] != EMBEDDING_SIZE:
+            raise ArtposeError("These figures have no embeddings to classify. Find them with the default model.")
+        embeddings = embeddings.reshape(len(embeddings), EMBEDDING_SIZE)
         chances, choices = self.chances(embeddings), np.full(len(embeddings), NONE)
         named = chances > 0
         choices[named], probabilities = self.choose(embeddings[named])

@@ -10,9 +10,10 @@ from sklearn.svm import SVC
 
 from artpose.characters import classical, metrics, ridge
 from artpose.characters.calibration import calibrate
-from artpose.characters.classifier import Classifier, Gate
+from artpose.characters.classifier import Classifier, Gate, drapery
 from artpose.characters.folds import folds
 from artpose.characters.heads import softmax
+from artpose.errors import ArtposeError
 
 
 def clouds(n=60, k=3, noise=0.3):
@@ -78,6 +79,12 @@ def test_each_learner_learns_and_survives_storage(learner):
     assert (back.labels, back.record, back.gate.threshold) == (made.labels, made.record, 0.4)
     assert np.array_equal(back.choose(features), made.choose(features))
     assert (back.choose(features[45:])[0] == targets[45:]).mean() > 0.85
+
+
+def test_a_picture_with_nobody_has_no_names_and_poses_alone_are_refused():
+    assert [len(each) for each in drapery().name(np.empty((0, 0), np.float16))] == [0, 0]
+    with pytest.raises(ArtposeError, match="no embeddings"):
+        drapery().name(np.empty((2, 0), np.float16))
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 11)), min_size=2, max_size=40), st.integers(2, 10))
