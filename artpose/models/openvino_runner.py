@@ -20,8 +20,11 @@ class OpenVinoRunner:
 
     def __init__(self, net: type[nn.Module], weights: Path | None, threads: int, eight_bit: bool) -> None:
         settings = {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        file = converted(net, weights, weight_bits() if eight_bit else 0)
-        compiled = openvino.Core().compile_model(file, "CPU", settings | {"INFERENCE_PRECISION_HINT": precision()})
+        core, floats = openvino.Core(), precision()
+        model = core.read_model(converted(net, weights, weight_bits() if eight_bit else 0))
+        if floats == "f32":
+            _spell_out_group_norms(model)
+        compiled = core.compile_model(model, "CPU", settings | {"INFERENCE_PRECISION_HINT": floats})
         self._requests = openvino.AsyncInferQueue(compiled, threads)
         self._requests.set_callback(_keep_output)
 
@@ -34,6 +37,19 @@ class OpenVinoRunner:
         finally:
             self._requests.wait_all()
         return [torch.from_numpy(np.concatenate(slots)) for slots in outputs]
+
+
+def _spell_out_group_norms(model: Any) -> None:
+    """OpenVINO's own group normalisation ends in a segmentation fault with AVX2, on maps of the finder's size."""
+    ops = openvino.opset13
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "GroupNormalization":
+            (maps, *affine), attributes = node.input_values(), node.get_attributes()
+            scale, shift = (ops.reshape(each, np.array([1, -1, 1, 1]), False) for each in affine)
+            groups = ops.reshape(maps, np.array([1, attributes["num_groups"], -1]), False)
+            normalised = ops.mvn(groups, np.array([2]), True, attributes["epsilon"], "inside_sqrt")
+            scaled = ops.multiply(ops.reshape(normalised, ops.shape_of(maps), False), scale)
+            node.output(0).replace(ops.add(scaled, shift).output(0))
 
 
 def _keep_output(request: Any, slot: tuple[list[Any], int]) -> None:
