@@ -1,6 +1,10 @@
 """The main job in its three parts: register and queue, wait, and sum up."""
 
+import os
+import shlex
+import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine
@@ -68,10 +72,20 @@ def see_through(engine: Engine, run: Run, *, with_flower: bool, with_report: boo
         if job.task == ANALYSIS and with_report:
             sys.stdout.flush()
             print(f"Report: {ensure_report(engine, job)}")
-    print("\nNext:")
-    print(f"""  artpose sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\"""")
-    print("  artpose serve")
+    print("\nNext:", *(f"  {step}" for step in _next_steps(counts)), sep="\n")
+
+
+def _next_steps(counts: status.Counts) -> Iterator[str]:
+    # After `make run` the command is in .venv, and not on the PATH.
+    artpose = (
+        "artpose"
+        if shutil.which("artpose")
+        else shlex.quote(os.path.relpath(Path(sys.executable).with_name("artpose")))
+    )
+    yield f"""{artpose} sql "{_WRISTS} WHERE joint LIKE '%wrist' LIMIT 20\""""
+    yield f"{artpose} serve"
     if counts.failed:
-        print("""  artpose sql "SELECT file, error FROM artworks WHERE status = 'failed'"\n  artpose retry""")
+        yield f"""{artpose} sql "SELECT file, error FROM artworks WHERE status = 'failed'\""""
+        yield f"{artpose} retry"
     if counts.skipped:
-        print('  artpose sql "SELECT file, reason FROM skipped"')
+        yield f'{artpose} sql "SELECT file, reason FROM skipped"'
