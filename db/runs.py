@@ -16,12 +16,13 @@ class Run:
     model_id: int
     model: str
     version: str
+    analyses: bool
     finished: bool
 
 
 def _runs(connection: Connection, condition: str, **parameters: int) -> list[Run]:
     query = f"""
-        SELECT run_id, collection_id, c.name, model_id, m.name, m.version, finished_at IS NOT NULL
+        SELECT run_id, collection_id, c.name, model_id, m.name, m.version, analyses, finished_at IS NOT NULL
         FROM store.runs JOIN store.collections c USING (collection_id) JOIN store.models m USING (model_id)
         WHERE {condition} ORDER BY run_id
     """
@@ -55,7 +56,9 @@ _TO_DO = """
 """
 
 
-def start(connection: Connection, collection_id: int, model_id: int, *, changed: bool = False) -> Run:
+def start(
+    connection: Connection, collection_id: int, model_id: int, *, changed: bool = False, analyses: bool = True
+) -> Run:
     """Queue what a collection lacks, and return the run to wait for.
 
     That is the last one again if there is nothing new, unless the catalogue has `changed`.
@@ -69,12 +72,15 @@ def start(connection: Connection, collection_id: int, model_id: int, *, changed:
     if run and run.finished and not changed and not connection.scalar(text(f"SELECT EXISTS (SELECT {_TO_DO})"), ids):
         jobs.retry(connection, run.run_id)
         return run
-    if run is None or run.finished:
-        connection.execute(
-            text("INSERT INTO store.runs (collection_id, model_id) VALUES (:collection_id, :model_id)"), ids
-        )
-        run = latest(connection, collection_id)
-        assert run is not None
+    connection.execute(
+        text("""
+            INSERT INTO store.runs (collection_id, model_id, analyses) VALUES (:collection_id, :model_id, :analyses)
+            ON CONFLICT (collection_id) WHERE finished_at IS NULL DO UPDATE SET analyses = excluded.analyses
+        """),
+        {**ids, "analyses": analyses},
+    )
+    run = latest(connection, collection_id)
+    assert run is not None
     ids["run_id"] = run.run_id
     # The broker that carried them may be gone.
     connection.execute(

@@ -61,7 +61,7 @@ class Feeder:
             if my_turn:
                 for run in this.unfinished:
                     self._feed_images(connection, run, this)
-                    runs.finish(connection, run, AFTER_A_RUN)
+                    runs.finish(connection, run, [task for task in AFTER_A_RUN if run.analyses or task != ANALYSIS])
                 self._feed_jobs(connection, this)
         for message in this.messages:
             self.broker.send(*message)

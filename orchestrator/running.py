@@ -25,11 +25,21 @@ from orchestrator.watching import watch
 _WRISTS = "SELECT file, joint, x, y FROM keypoints JOIN figures USING (figure_id) JOIN artworks USING (artwork_id)"
 
 
-def queue(connection: Connection, collection_id: int, models: str | None, *, changed: bool = False) -> Run:
-    """Queue what a collection lacks. With no model named, it keeps the one it has."""
+def queue(
+    connection: Connection,
+    collection_id: int,
+    models: str | None,
+    *,
+    changed: bool = False,
+    analyses: bool | None = None,
+) -> Run:
+    """Queue what a collection lacks. What is given as None stays as in its last run."""
     last = runs.latest(connection, collection_id)
     model = identify(models or (last.model if last else "default"))
-    return runs.start(connection, collection_id, model_id(connection, model.name, model.version), changed=changed)
+    number = model_id(connection, model.name, model.version)
+    if analyses is None:
+        analyses = last is None or last.analyses
+    return runs.start(connection, collection_id, number, changed=changed, analyses=analyses)
 
 
 def begin(
@@ -40,6 +50,7 @@ def begin(
     columns: list[str],
     models: str | None,
     natural: bool,
+    analyses: bool,
 ) -> Run:
     if models:
         identify(models)  # A misspelt name should not cost the listing of an archive.
@@ -50,7 +61,7 @@ def begin(
         if natural:
             marking = collections.update().filter_by(collection_id=ingested.collection_id)
             connection.execute(marking.values(is_natural=True))
-        return queue(connection, ingested.collection_id, models, changed=ingested.recatalogued)
+        return queue(connection, ingested.collection_id, models, changed=ingested.recatalogued, analyses=analyses)
 
 
 def see_through(engine: Engine, run: Run, *, with_flower: bool, with_report: bool = True) -> None:

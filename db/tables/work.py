@@ -1,6 +1,7 @@
 """What is still to do, and who is doing it. Redis only ever carries ids from these tables."""
 
 from sqlalchemy import (
+    Boolean,
     CheckConstraint,
     Column,
     DateTime,
@@ -21,6 +22,8 @@ runs = Table(
     identity("run_id"),
     reference("collections.collection_id", ondelete="CASCADE"),
     reference("models.model_id"),
+    # Whether it ends with an analysis of the whole corpus.
+    Column("analyses", Boolean, nullable=False, server_default="true"),
     moment("started_at"),
     # When the last image reached a final state and the corpus jobs were queued.
     Column("finished_at", DateTime(timezone=True)),

@@ -82,6 +82,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
         sa.Column("model_id", sa.BigInteger(), nullable=False),
+        sa.Column("analyses", sa.Boolean(), server_default="true", nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(

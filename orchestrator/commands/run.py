@@ -20,6 +20,7 @@ Models = Annotated[
     str | None,
     typer.Option(help="A built-in model or a folder of weights; by default, the one that the collection has."),
 ]
+Analyse = Annotated[bool, typer.Option(help="End with an analysis of the whole corpus.")]
 Natural = Annotated[bool, typer.Option("--natural", help="These are photographs, to compare the paintings with.")]
 
 
@@ -31,6 +32,7 @@ def run(
     collection: Collection = None,
     models: Models = None,
     natural: Natural = False,
+    analyse: Analyse = True,
     flower: Annotated[bool, typer.Option(help="Show the workers and the queue in a browser.")] = True,
     report: Annotated[bool, typer.Option(help="Write the report; `artpose report` can do it later.")] = True,
 ) -> None:
@@ -38,7 +40,7 @@ def run(
     from orchestrator import running, session
 
     with session.database() as engine:
-        begun = running.begin(engine, sources, collection, catalogue, columns or [], models, natural)
+        begun = running.begin(engine, sources, collection, catalogue, columns or [], models, natural, analyse)
         running.see_through(engine, begun, with_flower=flower, with_report=report)
 
 
@@ -50,6 +52,7 @@ def ingest(
     collection: Collection = None,
     models: Models = None,
     natural: Natural = False,
+    analyse: Analyse = True,
 ) -> None:
     """Register and queue pictures, and return. `up` or `worker` does the rest."""
     from db import runs, workers
@@ -57,7 +60,7 @@ def ingest(
     from orchestrator.terminal import counted, printable
 
     with session.database() as engine:
-        begun = running.begin(engine, sources, collection, catalogue, columns or [], models, natural)
+        begun = running.begin(engine, sources, collection, catalogue, columns or [], models, natural, analyse)
         with engine.connect() as connection:
             left = runs.left(connection, begun.run_id)
             manned = any(worker.model_id == begun.model_id for worker in workers.alive(connection))

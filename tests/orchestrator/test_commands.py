@@ -49,13 +49,14 @@ def test_a_failed_picture_is_named_and_can_be_retried(artpose, tmp_path):
     pictures = toy.write(tmp_path / "pictures", 2)
     (pictures / "bad\x1b[2J.png").write_bytes(toy.picture(5)[:60])
     (pictures / "notes.txt").write_text("not a picture")
-    summary = artpose("run", pictures, *TOY, "--no-flower", "--no-report").stdout
+    summary = artpose("run", pictures, *TOY, "--no-flower", "--no-analyse").stdout
     assert "2 done, 1 failed, 1 skipped, 1 figure\n" in summary
     assert "bad\\x1b[2J.png" in summary
     assert "2 done, 1 failed" in artpose("run", pictures, "--no-report").stdout
     assert artpose.sql("SELECT count(*) FROM store.runs") == [(1,)]
     (pictures / "bad\x1b[2J.png").write_bytes(toy.picture(5))
     assert "3 done, 0 failed, 1 skipped, 3 figures" in artpose("retry").stdout
+    assert artpose.sql("SELECT * FROM analyses") == []
 
 
 def test_flower_needs_a_login_beyond_loopback(artpose):
