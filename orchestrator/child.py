@@ -13,7 +13,6 @@ from orchestrator.processes import adopt_orphans
 
 class Child:
     def __init__(self, module: str, arguments: Sequence[str], environment: Mapping[str, str], log: Path | None) -> None:
-        # -P keeps a folder named db or worker in the user's directory from being imported.
         self._command = [sys.executable, "-P", "-m", "orchestrator.lifeline", module, *arguments]
         self._environment = {**os.environ, **environment}
         self.log = log

@@ -8,6 +8,7 @@ import runpy
 import signal
 import sys
 import threading
+from pathlib import Path
 
 
 def _end_with(pipe: int) -> None:
@@ -17,5 +18,7 @@ def _end_with(pipe: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with, args=(os.dup(0),), daemon=True).start()
+    # Celery puts the working folder first unless it is there, and a user's own db.py would then stand in for ours.
+    sys.path.append(str(Path.cwd()))
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

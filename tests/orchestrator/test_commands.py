@@ -59,6 +59,13 @@ def test_a_failed_picture_is_named_and_can_be_retried(artpose, tmp_path):
     assert artpose.sql("SELECT * FROM analyses") == []
 
 
+def test_the_users_own_modules_do_not_stand_in_for_ours(artpose, tmp_path):
+    for name in ("db", "worker"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit")
+    toy.write(tmp_path / "pictures", 2)
+    assert "2 done" in artpose("run", "pictures", *TOY, "--no-flower", "--no-analyse", cwd=tmp_path).stdout
+
+
 def test_flower_needs_a_login_beyond_loopback(artpose):
     assert "needs a login" in artpose("flower", "--host", "0.0.0.0", check=False).stderr
     flower = artpose.start("flower", ARTPOSE_FLOWER_LOGIN="ann:secret")
