@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ class Child:
         self.log = log
         self._process: subprocess.Popen[bytes] | None = None
         self.deaths = 0
+        self.started = time.monotonic()
 
     @property
     def is_running(self) -> bool:
@@ -31,6 +33,7 @@ class Child:
             self.deaths += 1
             self.stop()
         adopt_orphans()
+        self.started = time.monotonic()
         with self.log.open("ab") if self.log else nullcontext(sys.stderr) as output:
             self._process = subprocess.Popen(
                 self._command,

@@ -15,6 +15,7 @@ from db.engine import plain_url
 from db.workers import Worker
 from orchestrator import hardware
 from orchestrator.child import Child
+from orchestrator.settings import Settings
 from worker.app import CORPUS_QUEUE, images_queue
 
 
@@ -24,6 +25,7 @@ class Crew:
         self._tag = secrets.token_hex(3)
         self._environment = {
             "ARTPOSE_DATABASE_URL": plain_url(engine),
+            "ARTPOSE_PICTURE_SECONDS": str(Settings().picture_seconds),
             "CELERY_BROKER_URL": broker_url,
             "C_FORCE_ROOT": "1",
         }

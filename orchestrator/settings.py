@@ -1,9 +1,12 @@
 """The ARTPOSE_* environment variables."""
 
 from pathlib import Path
+from typing import Any
 
-from pydantic import PositiveInt, field_validator
+from pydantic import Field, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from artpose.errors import ArtposeError
 
 
 class Settings(BaseSettings):
@@ -17,6 +20,16 @@ class Settings(BaseSettings):
     flower_url: str | None = None
     explorer_login: str | None = None
     processes: PositiveInt | None = None
+    picture_seconds: float = Field(45, gt=0, le=86_400)
+    """How long a batch may take before its process is taken to hang."""
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = f"ARTPOSE_{first['loc'][0]}".upper()
+            raise ArtposeError(f"{name} cannot be {first['input']!r}. {first['msg']}.") from error
 
     @field_validator("home", "server_bin")
     @classmethod

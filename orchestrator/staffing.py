@@ -10,6 +10,7 @@ from orchestrator.feeder import Round
 
 _MOST_DEATHS = 5
 _GRACE_SECONDS = 3
+_START_SECONDS = 60
 _SOURCE_PATIENCE_SECONDS = 600
 
 
@@ -36,6 +37,8 @@ class Staffing:
             this.idle_deaths = 0
             if self._deaths + child.deaths >= _MOST_DEATHS:
                 raise ArtposeError(f"The worker keeps dying before it takes any work. Its log is {child.log}.")
+            if not able and time.monotonic() - child.started > _START_SECONDS:
+                return f"The worker has not reported for work. Its log is {child.log}."
         elif not able and self.hires:
             self.crew.add_images(run.model_id, run.model, run.version) if run else self.crew.add_corpus()
         elif not able and stalled > _GRACE_SECONDS:

@@ -15,8 +15,7 @@ class WorkerSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="ARTPOSE_", env_ignore_empty=True, frozen=True)
 
     database_url: str
-    picture_seconds: float = 45
-    """How long a batch may take before its process is taken to hang."""
+    picture_seconds: float
     worker_name: str
     worker_model: str | None = None
     worker_model_version: str | None = None
