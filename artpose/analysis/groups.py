@@ -76,10 +76,6 @@ class Units:
         """(units, d) sums of the figures' (n, d) values."""
         return sums(values, self.of_figures, len(self.groups))
 
-    def by_group(self, values: Floats) -> Floats:
-        """(groups, d) sums of the units' (units, d) values."""
-        return sums(values, self.groups, self.group_count)
-
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
