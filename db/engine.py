@@ -39,3 +39,7 @@ def raw_cursor(connection: Connection) -> cursor:
 def storable(text: str) -> str:
     """Text as Postgres takes it: NUL and bytes that were not UTF-8 are spelled out."""
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+def first_line(error: BaseException) -> str:
+    return storable(str(getattr(error, "orig", error)).strip().partition("\n")[0])

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from sqlalchemy.exc import OperationalError
 
 from artpose.errors import ArtposeError
+from db.engine import first_line
 from orchestrator import session
 from orchestrator.broker import BROKER_TROUBLE
 from orchestrator.crew import Crew
 from orchestrator.feeder import Feeder, Round
-from worker.presence import first_line
 
 
 def go_round(

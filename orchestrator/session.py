@@ -7,7 +7,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from artpose.errors import ArtposeError
-from db.engine import connect
+from db.engine import connect, first_line
 from migrations import schema
 from orchestrator.servers.postgres import Postgres
 from orchestrator.servers.server import Server
@@ -59,9 +59,8 @@ def unchecked_database() -> Iterator[Engine]:
         try:
             yield engine
         except OperationalError as error:
-            reason = str(error.orig).strip().partition("\n")[0]
             fix = "Check ARTPOSE_DATABASE_URL and the server" if settings.database_url else "Type the command again"
-            raise ArtposeError(f"The database failed: {reason}. {fix}.") from error
+            raise ArtposeError(f"The database failed: {first_line(error)}. {fix}.") from error
 
 
 @contextmanager

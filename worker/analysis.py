@@ -14,7 +14,8 @@ from artpose.errors import ArtposeError, PictureError
 from artpose.pictures import Content, Picture
 from artpose.pipeline import Analysed, Pipeline
 from db import queue
-from worker.presence import first_line, presence
+from db.engine import first_line
+from worker.presence import presence
 
 PAUSE_SECONDS = 3
 

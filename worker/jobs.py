@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from artpose.errors import ArtposeError
 from db import jobs
-from db.engine import connect, storable
+from db.engine import connect, first_line, storable
 from worker.app import app
-from worker.presence import first_line, presence
+from worker.presence import presence
 from worker.settings import WorkerSettings
 
 Work = Callable[[Connection, dict[str, Any]], dict[str, Any]]

@@ -19,7 +19,7 @@ from celery.signals import worker_process_init
 from sqlalchemy import Connection, exc
 
 from db import workers
-from db.engine import connect, storable
+from db.engine import connect, first_line, storable
 from worker.settings import WorkerSettings
 
 T = TypeVar("T")
@@ -38,10 +38,6 @@ def machine() -> str:
     with suppress(psutil.Error):
         return f"{socket.gethostname()} {psutil.Process(1).create_time():.0f}"
     return socket.gethostname()
-
-
-def first_line(error: BaseException) -> str:
-    return storable(str(getattr(error, "orig", error)).strip().partition("\n")[0])
 
 
 class Presence:
