@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from artpose.assembly import assemble, enlargements
 from artpose.figures import Figures
 from artpose.models import Model, Sightings
-from artpose.models.boxes import overlaps
+from artpose.overlap import overlaps
 from artpose.pictures import Picture
 from artpose.skeleton import ALL_JOINTS, JOINTS, Floats
 

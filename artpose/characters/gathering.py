@@ -17,6 +17,7 @@ from artpose.characters.labels import Example, Labelled
 from artpose.characters.material import Material
 from artpose.errors import ArtposeError, PictureError
 from artpose.figures import Figures
+from artpose.overlap import overlaps
 from artpose.pictures import Picture, decode, fingerprint, likeness
 from artpose.pictures.fingerprints import SKETCH
 from artpose.skeleton import Floats
@@ -55,8 +56,6 @@ class _Sheet:
 
 def match(boxes: Floats, others: Floats, least: float) -> dict[int, int]:
     """Pair boxes with others, one to one, so that the most pairs overlap by `least`."""
-    from artpose.models.boxes import overlaps
-
     shares = np.nan_to_num(overlaps(boxes, others))
     rows, columns = linear_sum_assignment(np.where(shares >= least, 1 + shares, 0), maximize=True)
     return {int(row): int(column) for row, column in zip(rows, columns, strict=True) if shares[row, column] >= least}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from artpose.evaluation.parts import PartTally, tally_parts
 from artpose.evaluation.truth import Truth
 from artpose.figures import Figures
-from artpose.models.boxes import overlaps
+from artpose.overlap import overlaps
 from artpose.skeleton import ALL_JOINTS, Floats
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)

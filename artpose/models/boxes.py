@@ -7,6 +7,7 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
+from artpose.overlap import overlaps
 from artpose.skeleton import Floats
 
 SAME_FIGURE = 0.55
@@ -25,15 +26,6 @@ def cell_boxes(cells: Tensor) -> Tensor:
     centres, values = cell_centres(cells), cells.float().flatten(2).transpose(1, 2)
     reach = 0.12 * values[..., 1:].clamp(max=4).exp()
     return torch.cat([centres - reach[..., :2], centres + reach[..., 2:], values[..., :1]], 2)
-
-
-def overlaps(boxes: Floats, others: Floats) -> Floats:
-    """(n, m): the intersection over union of each of n boxes with each of m."""
-    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
-    shared = sides.clip(min=0).prod(2)
-    areas, other_areas = ((each[:, 2:] - each[:, :2]).prod(1) for each in (boxes, others))
-    ratios: Floats = shared / np.maximum(areas[:, None] + other_areas - shared, 1e-12)
-    return ratios
 
 
 def best_boxes(candidates: Floats, least_score: float) -> Floats:

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from artpose.masks import SIDELESS
 from artpose.models import joints
-from artpose.models.boxes import overlaps
 from artpose.models.reading import Reading
+from artpose.overlap import overlaps
 from artpose.skeleton import Floats
 from artpose.tensors import upload
 

@@ -15,7 +15,7 @@ from artpose.characters.recipe import Recipe, methods
 from artpose.characters.teacher import Teacher
 from artpose.characters.training import train
 from artpose.errors import ArtposeError
-from artpose.models.boxes import overlaps
+from artpose.overlap import overlaps
 from artpose.pipeline import Pipeline
 
 
