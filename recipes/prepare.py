@@ -1,4 +1,4 @@
-"""Turn the public data sets of `default.toml` into folders that `artpose train` reads.
+"""Turn the public data sets of the recipes into folders that `artpose train` reads.
 
     python recipes/prepare.py --people-art DIR --coco DIR --lsp DIR --pascal DIR --wikiart DIR OUT
 
@@ -7,11 +7,14 @@ People-Art's test split is left out, whichever data set it is in.
 """
 
 import argparse
+import csv
 import json
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -29,6 +32,7 @@ LSP_JOINTS = (
     "right_wrist", "right_elbow", "right_shoulder", "left_shoulder", "left_elbow", "left_wrist",
 )  # fmt: skip
 LSP_PICTURES = 6000
+FRAMED = ("elbow", "wrist", "hip", "knee", "ankle")
 ALIKE = 0.8
 """The correlation of thumbnails from which two pictures are taken for one work. It errs towards leaving out."""
 
@@ -131,6 +135,27 @@ def wikiart(folder: Path) -> Iterator[Entry]:
             yield Entry(str(path.relative_to(folder)), picture.resize((200, 250)) if portrait else picture)
 
 
+def framing(name: str, paintings: Iterator[Entry]) -> Iterator[Entry]:
+    """One set's paintings that have boxes, with the joints that `framing.csv` puts inside or outside the picture.
+
+    A row's figure is its place among People-Art's, or else its x, y, width and height.
+    """
+    rows = defaultdict(list)
+    for row in csv.DictReader(Path(__file__).with_name("framing.csv").read_text().splitlines()):
+        rows[row["set"], row["picture"]].append(row)
+    for entry in paintings:
+        for row in rows[name, entry.name]:
+            if row["figure"].isdigit():
+                person = entry.boxes[int(row["figure"])]
+            else:
+                entry.boxes.append(person := {"bbox": list(map(float, row["figure"].split())), "iscrowd": 0})
+            said = [(side, kind) for kind in FRAMED for side in ("left", "right") if row[kind]]
+            person["outside"] = [f"{side}_{kind}" for side, kind in said if row[kind] in ("out", f"{side} out")]
+            person["inside"] = sorted({f"{side}_{kind}" for side, kind in said} - {*person["outside"]})
+        if entry.boxes:
+            yield entry
+
+
 def write(entries: Iterator[Entry], out: Path, names: set[str], looks: NDArray[np.float32]) -> None:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
@@ -182,6 +207,9 @@ def main() -> None:
     for name, read in readers.items():
         if folders[name]:
             write(read(folders[name]), folders["out"] / name, names, looks)
+    if folders["wikiart"]:
+        paintings = (framing(name, readers[name](folders[name])) for name in ("people-art", "wikiart"))
+        write(chain(*paintings), folders["out"] / "framing", names, looks)
 
 
 if __name__ == "__main__":

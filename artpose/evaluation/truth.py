@@ -46,7 +46,15 @@ class Truth:
     @property
     def outside(self) -> NDArray[np.bool_]:
         """(k, 25): the joints that are said to lie outside the picture."""
-        said = [[joint in (each.get("outside") or ()) for joint in ALL_JOINTS] for each in self.fields]
+        return self._listed("outside")
+
+    @property
+    def inside(self) -> NDArray[np.bool_]:
+        """(k, 25): the joints that are said to lie within the picture, but not where."""
+        return self._listed("inside")
+
+    def _listed(self, key: str) -> NDArray[np.bool_]:
+        said = [[joint in (each.get(key) or ()) for joint in ALL_JOINTS] for each in self.fields]
         return np.asarray(np.array(said, bool).reshape(-1, len(ALL_JOINTS)) & ~self.placed)
 
     @property

@@ -53,13 +53,23 @@ class Verdict(nn.Module):
         self.gist = nn.Sequential(nn.Linear(features, 128), nn.GELU())
         self.where, self.what = (nn.Linear(128, len(COCO_JOINTS) + 1) for _ in range(2))
         self.what.bias = nn.Parameter(torch.tensor([2.0] * len(COCO_JOINTS) + [0.5]))
+        # Whether the crop as a whole looks like a bust, a half-length or a full figure. `training.framing` fits it.
+        self.framing = nn.Linear(features, len(COCO_JOINTS))
+        nn.init.zeros_(self.framing.weight)
+        nn.init.zeros_(self.framing.bias)
+
+    def answers(self, features: Tensor) -> Tensor:
+        """(n, 18): `Reading.inside` and `Reading.figure`, but for `framing`."""
+        gist = self.gist(features.permute(0, 2, 3, 1))
+        answers: Tensor = (self.where(gist).flatten(1, 2).softmax(1) * self.what(gist).flatten(1, 2)).sum(1)
+        return answers
 
     def forward(self, features: Tensor, details: Tensor) -> Tensor:
         # An edge is where the figure reaches farthest, at whatever point along it.
         left, top, right, bottom = self.edges(details).unbind(1)
-        gist = self.gist(features.permute(0, 2, 3, 1))
-        answers = (self.where(gist).flatten(1, 2).softmax(1) * self.what(gist).flatten(1, 2)).sum(1)
-        return torch.cat([left.logsumexp(1), top.logsumexp(2), right.logsumexp(1), bottom.logsumexp(2), answers], 1)
+        edges = [left.logsumexp(1), top.logsumexp(2), right.logsumexp(1), bottom.logsumexp(2)]
+        answers = self.answers(features)
+        return torch.cat([*edges, answers[:, :-1] + self.framing(features.mean((2, 3))), answers[:, -1:]], 1)
 
 
 class FigureNet(AdaptedNet):
@@ -79,7 +89,8 @@ class FigureNet(AdaptedNet):
     def take(self, trained: dict[str, Tensor]) -> None:
         if not any(key.startswith("verdict.") for key in trained):
             self.verdict = None
-        super().take(trained)
+        # A file without a framing leaves it at zero.
+        super().take({key: value for key, value in self.trained().items() if ".framing." in key} | trained)
 
     def forward(self, rgb: Tensor) -> Tensor:
         outlines = self.edges(functional.interpolate(rgb, (128, 128), mode="bilinear") - 0.5)

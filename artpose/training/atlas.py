@@ -9,10 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from artpose.crops import OUTSIDE
+from artpose.crops import CROP_SIZE, OUTSIDE
 from artpose.evaluation.part_maps import UNLABELLED
 from artpose.skeleton import Floats
 from artpose.tensors import upload
+from artpose.training import geometry
 from artpose.training.examples import Example
 
 LEVELS = 3
@@ -60,6 +61,16 @@ class Atlas:
             for line in lines
         )
         return torch.where(shown[:, None], upper.lerp_(lower, y).permute(0, 3, 1, 2), self._outside).div_(255)
+
+    def crops(self, pictures: NDArray[np.integer], windows: Floats) -> Tensor:
+        """The `views` that the reader is given of (n, 4) windows."""
+        frames = geometry.frames_of(self.sizes[pictures])
+        return self.views(pictures, geometry.view_maps(windows), frames, CROP_SIZE, CROP_SIZE)
+
+    def chunks(self, rows: NDArray[np.integer]) -> list[NDArray[np.integer]]:
+        """The rows, as many at a time as a net is best given on this device."""
+        size = 128 if self.device == "cuda" else 8
+        return [rows[first : first + size] for first in range(0, len(rows), size)]
 
     def parts(self, pictures: NDArray[np.integer], maps: Floats, frames: Floats, side: int) -> Tensor:
         """(n, side, side): the part maps that go with `views`."""

@@ -21,6 +21,8 @@ class State(IntEnum):
     PLACED = 1
     HIDDEN = 2
     OUTSIDE = 3
+    INSIDE = 4
+    """Within the picture, at an unknown place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +50,18 @@ class Example:
         return np.array(self.rgb.shape[1::-1], float)
 
 
+def is_cut(boxes: Floats, sizes: Floats) -> NDArray[np.bool_]:
+    """(k,): whether each of the (k, 4) boxes reaches the edge of its picture."""
+    return np.asarray(((boxes[:, :2] < 0.015 * sizes) | (boxes[:, 2:] > 0.985 * sizes)).any(1))
+
+
 def absent_states(boxes: Floats, sizes: Floats) -> NDArray[np.int8]:
     """(k, 17): the state of each joint, should it be absent, of figures with (k, 4) boxes in pictures of (k, 2) sizes.
 
     Labels seldom say why a joint is absent. A limb of a figure that the edge cuts has most likely left the picture.
     """
-    cut = ((boxes[:, :2] < 0.015 * sizes) | (boxes[:, 2:] > 0.985 * sizes)).any(1, keepdims=True)
     of_body = np.arange(len(COCO_JOINTS)) >= COCO_JOINTS.index("left_shoulder")
-    return np.where(cut & of_body, State.OUTSIDE, State.HIDDEN).astype(np.int8)
+    return np.where(is_cut(boxes, sizes)[:, None] & of_body, State.OUTSIDE, State.HIDDEN).astype(np.int8)
 
 
 def is_held_out(name: str, share: float) -> bool:

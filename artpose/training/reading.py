@@ -26,7 +26,7 @@ PLAIN_SHARE = 0.42
 FALSE_BOX_SHARE = 0.1
 PEAK_WIDTH = 1.8
 """The standard deviation of a joint's peak, in cells of the heatmap."""
-_HEATMAP_WEIGHTS = {State.UNKNOWN: 0, State.PLACED: 1, State.HIDDEN: 0.3, State.OUTSIDE: 0.6}
+_HEATMAP_WEIGHTS = {State.UNKNOWN: 0, State.PLACED: 1, State.HIDDEN: 0.3, State.OUTSIDE: 0.6, State.INSIDE: 0}
 
 
 class Crops(NamedTuple):
@@ -85,6 +85,7 @@ class Reader:
         frames = geometry.frames_of(self._atlas.sizes[pictures])
         frames = np.where(cut[:, None], _cut_frames(frames, boxes, chance), frames)
         states = np.where((states == State.PLACED) & ~_inside(points, frames), State.OUTSIDE, states)
+        states = np.where((states == State.INSIDE) & cut[:, None], State.UNKNOWN, states)
 
         angles = _angles(size, chance) * (~plain & (~cut | (chance.random(size) < 0.35)))
         mirrored = chance.random(size) < 0.5
@@ -153,6 +154,7 @@ def _surprise(logits: Tensor, wanted: Tensor) -> Tensor:
 def reading_losses(reading: Reading, batch: Crops) -> dict[str, Tensor]:
     cells = torch.arange(MAP_SIZE, device=batch.rgb.device) + 0.5
     placed = batch.states == State.PLACED
+    inside = placed | (batch.states == State.INSIDE)
     across, down = (-(((cells - MAP_SIZE * batch.points[..., None]) / PEAK_WIDTH) ** 2) / 2).exp().unbind(2)
     peaks = (down * placed[..., None])[..., None] * across[..., None, :]
     # Scaled by the error, so that the many cells that are rightly dark count for little.
@@ -166,7 +168,7 @@ def reading_losses(reading: Reading, batch: Crops) -> dict[str, Tensor]:
     return {
         "joints": _mean(heat, batch.heatmap_weights) / 5,
         "parts": 0.6 * _mean(parts, batch.parts != UNLABELLED),
-        "inside": _mean(_surprise(reading.inside, placed.float()), placed | (batch.states == State.OUTSIDE)),
+        "inside": _mean(_surprise(reading.inside, inside.float()), inside | (batch.states == State.OUTSIDE)),
         "box": _mean(0.15 * spread + 1.5 * (1 - overlap), batch.exact * batch.certainty),
         "figure": 0.7 * _mean(_surprise(reading.figure, batch.certainty * overlap.detach()), batch.exact),
     }
@@ -177,5 +179,5 @@ def _forgetting(reading: Reading, before: Reading, batch: Crops) -> Tensor:
     parts = functional.kl_div(reading.parts.log_softmax(1), before.parts.softmax(1), reduction="none").sum(1)
     inside = _surprise(reading.inside, before.inside.sigmoid())
     figure = _surprise(reading.figure, before.figure.sigmoid())
-    unlabelled = torch.where(batch.states == State.UNKNOWN, 1, 0.25)
+    unlabelled = torch.where(batch.heatmap_weights == 0, 1, 0.25)
     return (unlabelled * (heat + inside)).mean() + 2 * _mean(parts, batch.parts == UNLABELLED) + 0.5 * figure.mean()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 from artpose.errors import ArtposeError
 
-NETS = ("finder", "reader")
+NETS = ("finder", "reader", "framing")
 Record = TypeVar("Record", "Source", "Schedule", "Recipe")
 
 
@@ -68,7 +68,7 @@ class Recipe:
     """The weights to start from and to compare with: "default" or a folder."""
     validation: float = 0.15
     longest_side: int = 700
-    nets: tuple[str, ...] = NETS
+    nets: tuple[str, ...] = ("finder", "reader")
     finder: Schedule = field(default=Schedule(batch=4, rate=2e-4, epochs=3, frozen=0.67, memory=0.3))
     reader: Schedule = field(default=Schedule(batch=8, rate=3e-4, epochs=4, frozen=0.67, memory=0.3))
     teacher: str | None = None

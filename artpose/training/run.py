@@ -21,7 +21,7 @@ from artpose.models.names import FIGURE_FILE, FINDER_FILE, WEIGHTS
 from artpose.training.atlas import Atlas
 from artpose.training.examples import Example, is_held_out
 from artpose.training.loop import Report
-from artpose.training.recipe import Recipe
+from artpose.training.recipe import NETS, Recipe
 from artpose.training.sources import Item, list_items, load_examples
 from artpose.training.stages import Stages
 
@@ -116,14 +116,15 @@ def _write_weights(stages: Stages, examples: list[Example], out: Path) -> list[s
     if stages.recipe.teacher and "reader" in nets:
         # Before there are found boxes: a teacher learns from people's.
         stages.teach_reader(examples, atlas)
-    examples = stages.boxed(examples, atlas)
-    finder = stages.train_finder(examples, atlas) if "finder" in nets else None
-    reader = stages.train_reader(stages.jointed(examples, atlas), atlas) if "reader" in nets else None
-    if not finder and not reader:
+    boxed = stages.boxed(examples, atlas) if "finder" in nets or "reader" in nets else []
+    finder = stages.train_finder(boxed, atlas) if "finder" in nets else None
+    reader = stages.train_reader(stages.jointed(boxed, atlas), atlas) if "reader" in nets else None
+    framing = stages.fit_framing(reader, examples, atlas) if "framing" in nets else None
+    if not (finder or reader or framing):
         raise ArtposeError("The pictures have no figure to learn from. Name labels with boxes, or other pictures.")
-    for trained, name in ((finder, FINDER_FILE), (reader, FIGURE_FILE)):
+    for trained, name in ((finder, FINDER_FILE), (framing or reader, FIGURE_FILE)):
         shutil.copyfile(trained or stages.start / name, out / name)
-    return [name for name, trained in (("finder", finder), ("reader", reader)) if trained]
+    return [name for name, trained in zip(NETS, (finder, reader, framing), strict=True) if trained]
 
 
 def _before_and_after(

@@ -37,7 +37,7 @@ def label_boxes(examples: Sequence[Example], atlas: Atlas, finder: Forward, repo
     for index, example in enumerate(examples):
         if example.boxed != "some":
             by_grid[nearest_grid(*example.rgb.shape[:2])].append(index)
-    chunks = [(grid, chunk) for grid, members in by_grid.items() for chunk in _chunks(np.array(members), atlas)]
+    chunks = [(grid, chunk) for grid, members in by_grid.items() for chunk in atlas.chunks(np.array(members))]
     labelled = list(examples)
     for done, ((rows, columns), pictures) in enumerate(chunks):
         report(done / len(chunks), "")
@@ -46,11 +46,6 @@ def label_boxes(examples: Sequence[Example], atlas: Atlas, finder: Forward, repo
         for index, candidates in zip(pictures, cell_boxes(finder(rgb)).cpu().numpy(), strict=True):
             labelled[index] = _with_boxes(examples[index], best_boxes(candidates, LEAST_BOX_SCORE)[:32])
     return labelled
-
-
-def _chunks(rows: NDArray[np.integer], atlas: Atlas) -> list[NDArray[np.integer]]:
-    size = 128 if atlas.device == "cuda" else 8
-    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
 def _with_boxes(example: Example, found: Floats) -> Example:
@@ -80,7 +75,7 @@ def label_joints(
         for name in ("boxes", "certainty", "points", "states")
     )
     large = (boxes[:, 2:] - boxes[:, :2]).max(1) >= SMALLEST_READ
-    chunks = _chunks(np.flatnonzero((states == State.UNKNOWN).all(1) & (certainty >= 0.5) & large), atlas)
+    chunks = atlas.chunks(np.flatnonzero((states == State.UNKNOWN).all(1) & (certainty >= 0.5) & large))
     for done, rows in enumerate(chunks):
         report(done / len(chunks), "")
         points[rows], states[rows] = _read(atlas, pictures[rows], boxes[rows], readers)
@@ -97,9 +92,7 @@ def _read(
     atlas: Atlas, pictures: NDArray[np.integer], boxes: Floats, readers: Sequence[tuple[Forward, float]]
 ) -> tuple[Floats, NDArray[np.integer]]:
     windows, sizes = crops.windows(boxes), atlas.sizes[pictures]
-    rgb = atlas.views(
-        pictures, geometry.view_maps(windows), geometry.frames_of(sizes), crops.CROP_SIZE, crops.CROP_SIZE
-    )
+    rgb = atlas.crops(pictures, windows)
     views = [view for net, _ in readers for view in (Reading.of(net(rgb)), Reading.of(net(rgb.flip(3))).mirrored())]
     weights = np.repeat([weight for _, weight in readers], 2)
     weights = weights / weights.sum()

@@ -103,8 +103,8 @@ def _example(item: Item, longest_side: int) -> Example:
     certainty = np.pad(np.where(difficult, DIFFICULT, np.where(truth.crowd, CROWD, 1)), (0, false))
     points = truth.figures.keypoints[:, _COCO, :2] * scale
     states = np.select(
-        [np.isfinite(points[..., 0]), truth.outside[:, _COCO], truth.absent[:, _COCO]],
-        [State.PLACED, State.OUTSIDE, absent_states(boxes[: len(points)], example.size)],
+        [np.isfinite(points[..., 0]), *(each[:, _COCO] for each in (truth.outside, truth.inside, truth.absent))],
+        [State.PLACED, State.OUTSIDE, State.INSIDE, absent_states(boxes[: len(points)], example.size)],
         State.UNKNOWN,
     )
     sound = (boxes[:, 2:] - boxes[:, :2] >= 2).all(1)

@@ -16,6 +16,7 @@ from artpose.models.nets import FigureNet, FinderNet
 from artpose.training.atlas import Atlas
 from artpose.training.examples import Example
 from artpose.training.finding import Finding
+from artpose.training.framing import framed
 from artpose.training.loop import Forward, Lessons, Report, fit, forward
 from artpose.training.reading import Reader
 from artpose.training.recipe import Recipe, Schedule
@@ -85,6 +86,13 @@ class Stages:
         lessons = Reader(examples, atlas, self._shares("reader_share"), anchor)
         return self._student("Figure reader", FigureNet, FIGURE_FILE, lessons, plan)
 
+    def fit_framing(self, reader: Path | None, examples: Sequence[Example], atlas: Atlas) -> Path:
+        """The file of the trained reader, or else of the one that training starts from, with its framing fitted."""
+        file = self.work / "framed.safetensors"
+        if not file.exists():
+            _save(framed(reader or self.start / FIGURE_FILE, examples, atlas, self.stage("Framing")), file)
+        return file
+
     @property
     def _teacher(self) -> Pretrained:
         return Pretrained(str(self.recipe.teacher), "ARTPOSE_TEACHER")
@@ -126,8 +134,7 @@ class Stages:
             after = net.trained()
             for key, value in before.items():
                 after[key].lerp_(value.to(self.device), plan.memory)
-        net.save(file.with_suffix(".part"))
-        file.with_suffix(".part").replace(file)
+        _save(net, file)
         file.with_suffix(".checkpoint").unlink(missing_ok=True)
 
     def _kept_labels(self, name: str, examples: Sequence[Example], label: Callable[[], list[Example]]) -> list[Example]:
@@ -144,3 +151,8 @@ class Stages:
             replace(example, boxes=boxes, certainty=certainty, points=points, states=states)
             for example, boxes, certainty, points, states in zip(examples, *columns, strict=True)
         ]
+
+
+def _save(net: AdaptedNet, file: Path) -> None:
+    net.save(file.with_suffix(".part"))
+    file.with_suffix(".part").replace(file)

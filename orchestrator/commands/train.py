@@ -14,6 +14,7 @@ app = typer.Typer()
 class Net(StrEnum):
     FINDER = "finder"
     READER = "reader"
+    FRAMING = "framing"
 
 
 @app.command(rich_help_panel="Models")
@@ -29,7 +30,7 @@ def train(
     start: Annotated[
         str | None, typer.Option("--from", help="The weights to start from: default, or a folder.")
     ] = None,
-    only: Annotated[Net | None, typer.Option(help="Train one net, and keep the other.")] = None,
+    only: Annotated[Net | None, typer.Option(help="Train one net, or just the reader's framing.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="The most time to spend on each net.")] = None,
     recipe: Annotated[Path | None, typer.Option(help="A TOML file of sources and settings.")] = None,
 ) -> None:
