@@ -5,10 +5,14 @@ Converting takes a process of its own, so that a worker neither imports transfor
 
 import hashlib
 import inspect
+import os
 import pkgutil
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import torch
@@ -17,13 +21,14 @@ from platformdirs import user_cache_path
 from torch import nn
 
 from artpose.errors import ArtposeError
-from artpose.models import adapters, backbone, quantising
+from artpose.models import adapters, backbone, compiling, quantising
 from artpose.models.hub import DINOV2
 from artpose.models.names import digest
 from artpose.models.quiet_openvino import openvino
 from artpose.models.runners import build
 
 MODEL_FILE = "net.xml"
+UNUSED_DAYS = 30
 
 
 def converted(net: type[nn.Module], weights: Path | None, bits: int) -> Path:
@@ -35,16 +40,28 @@ def converted(net: type[nn.Module], weights: Path | None, bits: int) -> Path:
             with FileLock(folder.with_suffix(".lock")):
                 if not folder.is_dir():
                     _convert_apart(net, weights, bits, folder)
+                    _prune(folder.parent)
         except OSError as error:
             raise ArtposeError(
                 f"The converted model cannot be written to {folder.parent} ({error.strerror}). "
-                "Set XDG_CACHE_HOME to a folder with 200 MB free."
+                "Set XDG_CACHE_HOME to a folder with 500 MB free."
             ) from error
+    with suppress(OSError):
+        os.utime(folder)
     return folder / MODEL_FILE
 
 
+def _prune(nets: Path) -> None:
+    """Each release and each set of a user's weights would otherwise leave its nets behind for good."""
+    for folder in nets.iterdir():
+        with suppress(OSError):
+            if folder.is_dir() and time.time() - folder.stat().st_mtime > UNUSED_DAYS * 24 * 3600:
+                shutil.rmtree(folder)
+                folder.with_suffix(".lock").unlink()
+
+
 def _key(net: type[nn.Module], weights: Path | None, bits: int) -> str:
-    modules = [sys.modules[net.__module__], adapters, backbone, *([quantising] if bits else [])]
+    modules = [sys.modules[net.__module__], adapters, backbone, compiling, *([quantising] if bits else [])]
     code = [Path(inspect.getfile(module)) for module in modules]
     made_from = f"{digest([*code, weights] if weights else code)} {DINOV2.identity()} {openvino.__version__}"
     return hashlib.sha256((made_from + (f" {bits}" if bits else "")).encode()).hexdigest()[:16]
@@ -70,7 +87,8 @@ def _convert(net: str, weights: str, bits: str, file: str) -> None:
     with torch.no_grad():
         model = openvino.convert_model(module, example_input=torch.rand(1, 3, 224, 224), input=[1, 3, -1, -1])
     if int(bits):
-        quantising.quantise(model, samples(), int(bits))
+        # The net without weights gives the embeddings, which classifiers compare across machines.
+        quantising.quantise(model, samples(), int(bits), gently=not weights)
     # Half precision would lose the units of quantised weights, which are tiny.
     openvino.save_model(model, file, compress_to_fp16=not int(bits))
 

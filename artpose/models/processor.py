@@ -1,5 +1,6 @@
 """What arithmetic this processor does right under OpenVINO."""
 
+import hashlib
 import os
 import platform
 import re
@@ -30,6 +31,15 @@ def weight_bits() -> int:
 def precision() -> str:
     """OpenVINO's name for the floats to compute in."""
     # OpenVINO goes by what the processor has, and fails when its kernels are held to fewer instructions.
-    ceiling = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL"
-    allowed = re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", ceiling.upper())
+    allowed = re.search("ALL|DEFAULT|BF16|FP16|AMX|AVX10", _ceiling())
     return "bf16" if allowed and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+
+
+def identity() -> str:
+    """Differs between processors that compile a net otherwise. Hosts may share a cache."""
+    facts = [openvino.Core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    return hashlib.sha256(f"{facts} {_ceiling()}".encode()).hexdigest()[:8]
+
+
+def _ceiling() -> str:
+    return (os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL").upper()

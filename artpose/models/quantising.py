@@ -17,11 +17,14 @@ _ops = openvino.opset13
 ONE_CORE = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
 
 
-def quantise(model: Any, samples: Sequence[Floats], bits: int) -> None:
-    """Change the OpenVINO model in place, taking its layers' ranges from sample inputs."""
+def quantise(model: Any, samples: Sequence[Floats], bits: int, gently: bool = False) -> None:
+    """Change the OpenVINO model in place, taking its layers' ranges from sample inputs.
+
+    `gently` spares the layers with more inputs than outputs. They are a third of the work and most of the error.
+    """
     layers: dict[str, list[Any]] = {}
     for node in model.get_ordered_ops():
-        if _is_linear_layer(node):
+        if _is_linear_layer(node) and not (gently and _narrows(node)):
             layers.setdefault(node.input_value(0).get_node().get_name(), []).append(node)
     sources = [products[0].input_value(0) for products in layers.values()]
     for products, ranges in zip(layers.values(), _ranges(model, sources, samples), strict=True):
@@ -36,6 +39,11 @@ def _is_linear_layer(node: Any) -> bool:
         and node.input_value(1).get_node().get_type_name() == "Constant"
         and len(node.get_output_partial_shape(0)) == 3
     )
+
+
+def _narrows(layer: Any) -> bool:
+    outputs, inputs = layer.get_input_shape(1)
+    return bool(inputs > outputs)
 
 
 def _ranges(model: Any, sources: list[Any], samples: Sequence[Floats]) -> list[Floats]:

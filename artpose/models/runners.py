@@ -32,8 +32,7 @@ def runner(net: type[nn.Module], weights: Path | None, runtime: Runtime, gpu_chu
         return CudaRunner(build(net, weights), gpu_chunk)
     from artpose.models.openvino_runner import OpenVinoRunner
 
-    # Embeddings, which come of the net without weights, stay fine: classifiers compare them across machines.
-    return OpenVinoRunner(net, weights, runtime.threads, eight_bit=runtime.eight_bit and weights is not None)
+    return OpenVinoRunner(net, weights, runtime.threads, runtime.eight_bit)
 
 
 class PlainRunner:
