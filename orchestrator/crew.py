@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 
+from artpose.models.names import modules_for_cpu
 from db import jobs, queue, workers
 from db.engine import plain_url
 from db.workers import Worker
@@ -51,9 +52,11 @@ class Crew:
 
     def add_images(self, model_id: int, model: str, version: str, processes: int | None = None) -> None:
         places = hardware.places(processes)
+        # Imported once, torch takes a second and 200 MB for all the pool's processes.
+        included = ",".join(["worker.images", *([] if places[0].gpu else modules_for_cpu(model))])
         self._add(
             model_id,
-            ["--include=worker.images", f"--queues={images_queue(model, version)}", f"--concurrency={len(places)}"],
+            [f"--include={included}", f"--queues={images_queue(model, version)}", f"--concurrency={len(places)}"],
             {
                 "ARTPOSE_WORKER_MODEL": model,
                 "ARTPOSE_WORKER_MODEL_VERSION": version,

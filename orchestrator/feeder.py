@@ -35,6 +35,8 @@ class Round:
     unfinished: list[runs.Run] = field(default_factory=list)
     idle_deaths: int = 0
     """Processes that died while they held no work."""
+    refilled: float = 0
+    """The largest share of a run's window of images that was sent."""
     messages: list[tuple[str, str, Sequence[Any], str]] = field(default_factory=list)
 
 
@@ -74,6 +76,7 @@ class Feeder:
         name, size = images_queue(run.model, run.version), max(sizes)
         queue.forget_lost(connection, run.run_id, broker_is_empty=self.broker.is_empty(name))
         tickets = queue.take(connection, run.run_id, _WINDOW * sum(sizes), size)
+        this.refilled = max(this.refilled, len(tickets) / (_WINDOW * sum(sizes)))
         spent = queue.quarantine(connection, tickets)
         failures.record(connection, {image_id: PictureError("quarantined", why) for image_id, why in spent.items()})
         fresh = [ticket for ticket in tickets if not ticket.attempts]

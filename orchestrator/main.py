@@ -1,5 +1,6 @@
 """The `artpose` command."""
 
+import gc
 import signal
 import sys
 
@@ -61,3 +62,6 @@ def main() -> None:
         sys.exit(str(error))
     except OSError as error:
         sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    finally:
+        # Python's last search for garbage would take a third of a second, in a process that is ending.
+        gc.freeze()

@@ -12,16 +12,26 @@ from orchestrator.broker import BROKER_TROUBLE
 from orchestrator.crew import Crew
 from orchestrator.feeder import Feeder, Round
 
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 0.6
 
-def go_round(
-    feeder: Feeder, crew: Crew, is_over: Callable[[Round], bool], warn: Callable[[str], None], pause: float = 0.1
-) -> None:
+
+def pause_after(refilled: float, seconds: float) -> float:
+    """Time enough for a quarter of the window to drain, if that share of it did in so many seconds.
+
+    Rounds take the cores from the workers, and slow workers need few. With nothing to send, the end may be near.
+    """
+    return min(max(seconds / refilled / 4 if refilled else 0, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+
+
+def go_round(feeder: Feeder, crew: Crew, is_over: Callable[[Round], bool], warn: Callable[[str], None]) -> None:
     """Feed until `is_over`, which sees each round and may use the database."""
+    pause = _SHORTEST_PAUSE
     while True:
         try:
             crew.ensure()
-            if is_over(feeder.round()):
+            if is_over(this := feeder.round()):
                 return
+            pause = pause_after(this.refilled, pause)
             time.sleep(pause)
             continue
         except OperationalError as error:

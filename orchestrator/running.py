@@ -66,7 +66,7 @@ def begin(
 
 def see_through(engine: Engine, run: Run, *, with_flower: bool, with_report: bool = True) -> None:
     try:
-        watch(engine, run, with_flower=with_flower)
+        watch(engine, run, with_flower=with_flower, with_report=with_report)
     except KeyboardInterrupt:
         print("\nStopped. What is finished is kept: type the same command to go on.", file=sys.stderr)
         raise

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from rich.console import Console
@@ -11,7 +12,7 @@ from sqlalchemy import Engine
 from artpose.errors import ArtposeError
 from db import jobs, runs
 from db.runs import Run
-from orchestrator import daemon, session
+from orchestrator import daemon, report, session
 from orchestrator.broker import Broker
 from orchestrator.crew import crew
 from orchestrator.feeder import Feeder, Round
@@ -33,6 +34,8 @@ class _Watch:
         self._next_count = 0.0
         self._next_line = time.monotonic() + _LOG_LINE_SECONDS
         self.notices = Notices()
+        self.meanwhile: Callable[[], object] | None = None
+        """To be done once, while the workers start."""
 
     def is_over(self, this: Round) -> bool:
         if this.unfinished:
@@ -40,6 +43,9 @@ class _Watch:
             self.notices(self._staffing.need(this, self._run if self._left else None))
             if self._staffing.hires:
                 self._staffing.need(this, None)  # It starts up while the pictures are read.
+            if self.meanwhile:
+                self.meanwhile()
+                self.meanwhile = None
             return False
         if self._run.model_id in self._staffing.crew.children:
             self._staffing.crew.stop(self._run.model_id)
@@ -71,7 +77,7 @@ class _Watch:
             print(f"{done:,} of {self._total:,} pictures", file=sys.stderr, flush=True)
 
 
-def watch(engine: Engine, run: Run, *, with_flower: bool) -> None:
+def watch(engine: Engine, run: Run, *, with_flower: bool, with_report: bool) -> None:
     """Return when the run's images and corpus jobs are all in a final state."""
     with engine.connect() as connection:
         if run.finished and not jobs.find(connection, run_id=run.run_id, status="pending"):
@@ -89,4 +95,7 @@ def watch(engine: Engine, run: Run, *, with_flower: bool) -> None:
         hired = stack.enter_context(crew(engine, url, logs))
         progress = stack.enter_context(Progress(*columns, console=console, disable=not console.is_terminal))
         watching = _Watch(engine, run, Staffing(hired, hires=settings.broker_url is None), progress)
-        go_round(Feeder(engine, Broker(url), run_id=run.run_id), hired, watching.is_over, watching.notices)
+        feeder = Feeder(engine, Broker(url), run_id=run.run_id)
+        if with_report and run.analyses:
+            watching.meanwhile = report.section_modules
+        go_round(feeder, hired, watching.is_over, watching.notices)

@@ -54,6 +54,12 @@ def load(model: ModelId, runtime: Runtime) -> Model:
     return _factory(model.name)(runtime)
 
 
+def modules_for_cpu(name: str) -> list[str]:
+    """What to import before forking processes that run the model on a CPU. Another's code might start threads."""
+    ours = name in ("default", "accurate") or Path(name).is_absolute()
+    return ["artpose.models.default", "artpose.models.openvino_runner"] if ours else []
+
+
 def _factory(name: str) -> Callable[..., Model]:
     try:
         factory: Callable[..., Model] = pkgutil.resolve_name(BUILT_IN.get(name, name))

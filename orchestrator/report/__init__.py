@@ -10,10 +10,12 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 
 from sqlalchemy import Engine
 
 from artpose.errors import ArtposeError
+from orchestrator.report import sections
 
 _LATEST = '<!doctype html><meta http-equiv="refresh" content="0; url={0}"><a href="{0}">The latest report</a>\n'
 
@@ -23,6 +25,14 @@ def page_of(home: Path, analysis_id: int) -> Path:
     return home.absolute() / "report" / f"analysis-{analysis_id}" / "index.html"
 
 
+def section_modules() -> list[ModuleType]:
+    """In their order. The first call takes most of a second, for importing them."""
+    modules = [
+        importlib.import_module(f"{sections.__name__}.{each.name}") for each in pkgutil.iter_modules(sections.__path__)
+    ]
+    return sorted(modules, key=lambda module: module.PLACE)
+
+
 def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: Sequence[str] = ()) -> Path:
     """Write the report of an analysis, or of the latest, under `home`, and return its page.
 
@@ -30,13 +40,10 @@ def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: S
     """
     from db.analyses.results import Results
     from db.analyses.snapshots import find_analysis
-    from orchestrator.report import sections, tables
+    from orchestrator.report import tables
     from orchestrator.report.context import Report
     from orchestrator.report.page import render
 
-    modules = [
-        importlib.import_module(f"{sections.__name__}.{each.name}") for each in pkgutil.iter_modules(sections.__path__)
-    ]
     with engine.connect() as connection, ThreadPoolExecutor(1) as beside:
         results = Results(connection, analysis_id)
         analysis_id = results.analysis.analysis_id
@@ -45,7 +52,7 @@ def write(engine: Engine, home: Path, analysis_id: int | None = None, compare: S
         try:
             _clear(page)
             written = beside.submit(tables.write_all, engine, analysis_id, page.parent / "tables")
-            found = [module.section(report) for module in sorted(modules, key=lambda module: module.PLACE)]
+            found = [module.section(report) for module in section_modules()]
             written.result()
             with tempfile.TemporaryDirectory(dir=page.parent) as drafts:
                 draft = Path(drafts, page.name)
