@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,16 @@ DENSEPOSE = Published(
 
 
 def configuration(published: Published) -> Any:
+    # What detectron2 does that is deprecated is nothing that a user can mend.
+    warnings.filterwarnings("ignore", "pkg_resources is deprecated|torch.meshgrid: in an upcoming release")
     try:
-        from detectron2 import model_zoo  # noqa: I001 (its absence is the first thing to report)
+        from detectron2 import model_zoo
+        from detectron2.utils.file_io import PathManager
+        from iopath.common.file_io import g_pathmgr
+
+        # iopath would try to report each file that it opens, and print a stack trace on failing to.
+        for manager in (PathManager, g_pathmgr):
+            manager.set_logging(False)
         from densepose import add_densepose_config
     except ImportError as error:
         package = "densepose" if (error.name or "").startswith(("densepose", "av")) else "detectron2"

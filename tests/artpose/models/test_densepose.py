@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from artpose import gallery
 from artpose.errors import ArtposeError
 from artpose.models import Runtime, detectron
 from artpose.models.densepose import FINE_LABELS, part_scores, scored_joints
@@ -92,6 +93,29 @@ def test_the_real_nets_run_through_the_pipeline(weights, monkeypatch):
     np.testing.assert_allclose(read.windows, boxes, atol=0.01)
     places = pipeline.model.skeletons(picture.rgb, boxes / 2).pred_keypoints[..., :2].cpu().numpy() * 2
     assert ((places >= boxes[:, None, :2]) & (places <= boxes[:, None, 2:])).all()
+
+
+def test_the_workers_run_it_and_it_gives_imported_poses_their_parts(weights, artpose, tmp_path):
+    for file in weights.iterdir():
+        checkpoint = pickle.loads(file.read_bytes())
+        # Every proposal becomes a sure box around the whole picture, so that one figure is left.
+        checkpoint["model"]["roi_heads.box_predictor.cls_score.bias"][0] = 20
+        checkpoint["model"]["roi_heads.box_predictor.bbox_pred.bias"][2:] = 25
+        for key in checkpoint["model"]:
+            if key.endswith(("ann_index_lowres.bias", "index_uv_lowres.bias")):
+                checkpoint["model"][key][1] = 1e4  # And all of it is torso.
+        (tmp_path / file.name).write_bytes(pickle.dumps(checkpoint))
+    artpose.env["ARTPOSE_DETECTRON2"] = str(tmp_path)
+    gallery.write(tmp_path / "drawn", 1)
+    assert "1 done, 0 failed" in artpose("run", tmp_path / "drawn", "--models", "densepose", "--no-flower").stdout
+    assert artpose.sql("SELECT DISTINCT model FROM figures") == [("densepose",)]
+
+    artpose("import", "coco", tmp_path / "drawn/labels.json", "--collection", "labelled")
+    artpose("export", "openpose", tmp_path / "poses", "--collection", "labelled")
+    imported = artpose(
+        "import", "openpose", tmp_path / "poses", "--pictures", tmp_path / "drawn", "--models", "densepose"
+    )
+    assert "1 figure got masks and segments from densepose" in imported.stdout
 
 
 def test_another_models_weights_are_refused(weights, tmp_path, monkeypatch):

@@ -63,3 +63,12 @@ def test_missing_and_wrong_weights_are_named(folder):
     save(folder, joints=14)
     with pytest.raises(ArtposeError, match="COCO's joints"):
         VitPose("cpu")
+
+
+def test_the_workers_run_it(folder, artpose):
+    save(folder)
+    gallery.write(folder / "drawn", 2)
+    artpose.env["ARTPOSE_VITPOSE"] = str(folder)
+    artpose("run", folder / "drawn", "--models", "vitpose", "--no-flower", "--no-analyse")
+    figures = sum(len(work.figures) for work in gallery.works(2))
+    assert artpose.sql("SELECT model, count(*) FROM figures GROUP BY 1") == [("vitpose", figures)]
