@@ -22,6 +22,7 @@ from orchestrator.scorecard import TITLES, print_scores
 from orchestrator.terminal import counted, printable
 
 LOG_SECONDS = 20
+NOTABLE_LOSS = 0.005
 
 
 def corrected_items() -> list[Item]:
@@ -90,7 +91,7 @@ def print_summary(record: Mapping[str, Any], out: Path) -> None:
         print_scores(comparison, in_full=False)
         changes = comparison["models"][1]["difference"]
         for key in ("box_f1", "joints_right"):
-            if key in changes and changes[key]["value"] < 0:
+            if key in changes and changes[key]["value"] < -NOTABLE_LOSS:
                 print(f'\n"{TITLES[key]}" is worse than before. Label more figures before you rely on these weights.')
     else:
         print("No labelled picture was held out, so nothing shows whether the new weights are better.")

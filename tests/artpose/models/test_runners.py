@@ -1,8 +1,15 @@
+import os
+import time
+
 import numpy as np
 import pytest
 import torch
 
+from artpose.models import conversion
 from artpose.models.appearance import AppearanceNet
+from artpose.models.compiling import compiled
+from artpose.models.conversion import converted
+from artpose.models.processor import weight_bits
 from artpose.models.runners import build
 from artpose.models.streamlining import streamlined
 
@@ -17,7 +24,6 @@ def test_a_streamlined_net_computes_the_same():
 
 @pytest.mark.parametrize(("most_bits", "error"), [(7, 0.03), (8, 0.02)])
 def test_quantised_layers_stay_close_although_their_channels_differ_a_hundredfold(most_bits, error):
-    from artpose.models.processor import weight_bits
     from artpose.models.quantising import quantise
     from artpose.models.quiet_openvino import openvino
 
@@ -30,3 +36,32 @@ def test_quantised_layers_stay_close_although_their_channels_differ_a_hundredfol
     assert "FakeQuantize" in {node.get_type_name() for node in model.get_ops()}
     exact = np.maximum(fresh @ weight.T, 0)
     assert np.abs(openvino.Core().compile_model(model, "CPU")(fresh)[0] - exact).mean() < error * exact.mean()
+
+
+def test_a_kept_net_answers_as_a_fresh_one_and_a_damaged_one_is_made_again(tmp_path):
+    for file in converted(AppearanceNet, None, weight_bits()).parent.glob("net.*"):
+        (tmp_path / file.name).symlink_to(file)
+    rgb = np.random.default_rng(0).random((1, 3, 224, 224), np.float32)
+
+    def answer():
+        return compiled(tmp_path / "net.xml", 256, threads=1)(rgb)[0]
+
+    fresh, (kept,) = answer(), tmp_path.glob("*.blob")
+    made = kept.stat()
+    np.testing.assert_array_equal(answer(), fresh)
+    assert kept.stat().st_ino == made.st_ino
+    for length in (0, made.st_size // 2):
+        os.truncate(kept, length)
+        np.testing.assert_array_equal(answer(), fresh)
+        assert kept.stat().st_size > length
+
+
+def test_a_conversion_removes_the_nets_that_have_gone_unused_for_a_month(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(conversion, "_convert_apart", lambda *arguments: arguments[-1].mkdir())
+    folders = [converted(AppearanceNet, None, bits).parent for bits in (0, 7)]
+    for folder in folders:
+        os.utime(folder, (0, time.time() - 31 * 24 * 3600))
+    converted(AppearanceNet, None, 7)
+    converted(AppearanceNet, None, 8)
+    assert [folder.exists() for folder in folders] == [False, True]

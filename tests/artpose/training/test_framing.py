@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
+
+from artpose import crops, gallery
+from artpose.errors import ArtposeError
+from artpose.models.names import FIGURE_FILE, WEIGHTS
+from artpose.models.nets import FigureNet
+from artpose.models.reading import MIRRORED_JOINTS, Reading
+from artpose.skeleton import COCO_JOINTS
+from artpose.training import framing
+from artpose.training.atlas import Atlas
+from artpose.training.examples import Example, State
+
+KNEES = [COCO_JOINTS.index(f"{side}_knee") for side in ("left", "right")]
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.floats(0.1, 50), st.floats(-100, 100))
+def test_features_of_any_scale_overrule_answers_that_say_nothing(seed, scale, shift):
+    torch.manual_seed(seed)
+    plain, answers = torch.randn(400, 6), 5 * torch.randn(400, 17)
+    means, wanted = plain * scale + shift, (plain[:, :1] > 0.3).float().expand(-1, 17)
+    trust, weight, bias = framing.regression(means[:300], answers[:300], wanted[:300], torch.ones(300, 17))
+    assert (((trust * answers + means @ weight.T + bias > 0) == wanted)[300:].float().mean(0) > 0.9).all()
+    assert trust.abs().max() < 0.3
+    assert torch.equal(weight, weight[MIRRORED_JOINTS])
+
+
+def example(number, knees):
+    work = gallery.work(number)
+    states = np.zeros((1, len(COCO_JOINTS)), np.int8)
+    states[:, KNEES] = knees
+    return Example("a", 0, work.rgb, "some", work.figures.boxes[:1], np.ones(1), np.zeros((1, 17, 2)), states)
+
+
+def test_only_the_labelled_joints_change_and_only_in_whether_they_are_inside(monkeypatch):
+    examples = [example(0, State.OUTSIDE), example(1, State.INSIDE)]
+    atlas, silent = Atlas(examples, "cpu"), lambda *_: None
+    with pytest.raises(ArtposeError, match="outside the picture in 20 figures"):
+        framing.framed(WEIGHTS / FIGURE_FILE, examples, atlas, silent)
+    monkeypatch.setattr(framing, "FEWEST", 1)
+    monkeypatch.setattr(framing, "PRIOR", 0.01)
+    rgb = atlas.crops(np.arange(2), crops.windows(np.concatenate([each.boxes for each in examples])))
+    after = Reading.of(framing.framed(WEIGHTS / FIGURE_FILE, examples, atlas, silent).merged()(rgb))
+    before = Reading.of(FigureNet.for_inference(WEIGHTS / FIGURE_FILE)(rgb))
+    assert (before.inside[:, KNEES] > 0).all()
+    assert (after.inside[:, KNEES] > 0).tolist() == [[False, False], [True, True]]
+    after.inside[:, KNEES] = before.inside[:, KNEES]
+    for name in ("heatmaps", "parts", "verdict"):
+        torch.testing.assert_close(getattr(after, name), getattr(before, name))
+
+
+def test_weights_without_a_framing_answer_by_the_rest_of_the_head(tmp_path):
+    trained = {key: value for key, value in load_file(WEIGHTS / FIGURE_FILE).items() if ".framing." not in key}
+    save_file(trained, tmp_path / FIGURE_FILE)
+    net, rgb = FigureNet.for_inference(tmp_path / FIGURE_FILE), torch.rand(1, 3, 224, 224)
+    torch.testing.assert_close(Reading.of(net(rgb)).inside, net.verdict.answers(net.backbone(rgb))[:, :-1])
