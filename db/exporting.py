@@ -11,10 +11,11 @@ from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 
 from artpose.export.tables import ARTWORK_FIELDS
 from artpose.export.works import Artwork, Batch, Corpus, FigureNotes, Label
-from artpose.figures import MASK_SIZE, Figures, unpack_mask
+from artpose.figures import Figures
 from artpose.skeleton import ALL_JOINTS, SEGMENTS
 from artpose.sources import Location, redact
 from db.arrays import copy_out
+from db.figures import with_masks
 from db.selection import ARTWORKS, Columns, Selection, current_figures
 from db.tables.archive import artworks, collections, images
 
@@ -141,13 +142,11 @@ def _figures(connection: Connection, ids: dict[str, str]) -> Figures:
 
 
 def _with_masks(connection: Connection, figures: Figures, ids: dict[str, str]) -> Figures:
-    windows, masks = figures.windows.copy(), np.zeros((len(figures), MASK_SIZE, MASK_SIZE), np.uint8)
-    query = text(
-        f"SELECT place - 1, mask_window, mask FROM {_IDS} (figure_id, place) JOIN store.appearances USING (figure_id)"
-    )
-    for place, window, mask in connection.execute(query, ids):
-        windows[place], masks[place] = window, unpack_mask(mask)
-    return replace(figures, windows=windows, masks=masks)
+    query = f"""
+        SELECT mask_window, mask FROM {_IDS} (figure_id, place) LEFT JOIN store.appearances USING (figure_id)
+        ORDER BY place
+    """
+    return with_masks(figures, connection.execute(text(query), ids))
 
 
 def _notes(connection: Connection, ids: dict[str, str]) -> list[FigureNotes]:

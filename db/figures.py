@@ -1,6 +1,7 @@
 """`Figures` to rows and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,15 @@ def insert_figures(
     return ids
 
 
+def with_masks(figures: Figures, rows: Iterable[Any]) -> Figures:
+    """The figures with their masks, from a row each of `mask_window` and `mask`, which are NULL where it has none."""
+    windows, masks = figures.windows.copy(), np.zeros((len(figures), MASK_SIZE, MASK_SIZE), np.uint8)
+    for index, row in enumerate(rows):
+        if row.mask is not None:
+            windows[index], masks[index] = row.mask_window, unpack_mask(row.mask)
+    return replace(figures, windows=windows, masks=masks)
+
+
 def load_figures(connection: Connection, figure_ids: Sequence[int]) -> Figures:
     """Current figures with their masks, without their embeddings, in the order of `figure_ids`."""
     rows = connection.execute(
@@ -73,19 +83,10 @@ def load_figures(connection: Connection, figure_ids: Sequence[int]) -> Figures:
     def column(name: str, *shape: int) -> NDArray[np.float32]:
         return np.array([getattr(row, name) for row in rows], np.float32).reshape(len(rows), *shape)
 
-    windows = np.full((len(rows), 4), np.nan, np.float32)
-    masks = np.zeros((len(rows), MASK_SIZE, MASK_SIZE), np.uint8)
-    for index, row in enumerate(rows):
-        if row.mask is not None:
-            windows[index], masks[index] = row.mask_window, unpack_mask(row.mask)
-    return Figures(
-        boxes=column("box", 4),
-        scores=column("score"),
-        keypoints=column("keypoints", len(ALL_JOINTS), 3),
-        windows=windows,
-        masks=masks,
+    figures = Figures.from_keypoints(column("box", 4), column("score"), column("keypoints", len(ALL_JOINTS), 3))
+    return replace(
+        with_masks(figures, rows),
         segments=column("segments", len(SEGMENTS), 2),
         wholeness=column("wholeness", len(SEGMENTS)),
         entanglement=column("entanglement"),
-        embeddings=np.empty((len(rows), 0), np.float16),
     )

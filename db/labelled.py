@@ -1,16 +1,17 @@
 """Stored figures for evaluation and training: the models' own, and those that people corrected."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, Row, Select, func, null, select
 
 from artpose.errors import ArtposeError
-from artpose.figures import Figures, unpack_mask
+from artpose.figures import Figures
 from artpose.skeleton import ALL_JOINTS
 from artpose.sources import Location
+from db.figures import with_masks
 from db.tables.archive import artworks, collections, images, models, sources
 from db.tables.results import appearances, corrected_figures, figures
 
@@ -78,9 +79,9 @@ def collection_artworks(connection: Connection, collection: str) -> list[Stored]
     ]
 
 
-def model_figures(connection: Connection, artwork_ids: Sequence[int], with_masks: bool) -> dict[int, Figures]:
+def model_figures(connection: Connection, artwork_ids: Sequence[int], masked: bool) -> dict[int, Figures]:
     """Each artwork's figures as the model or the import gave them, without corrections."""
-    masks = (appearances.c.mask_window, appearances.c.mask) if with_masks else (null().label("mask"),)
+    masks = (appearances.c.mask_window, appearances.c.mask) if masked else (null().label("mask"),)
     query = (
         select(figures.c.artwork_id, figures.c.box, figures.c.score, figures.c.keypoints, *masks)
         .select_from(figures.join(models).outerjoin(appearances))
@@ -136,7 +137,4 @@ def _figures(rows: Sequence[Row[*tuple[Any, ...]]]) -> Figures:
         np.nan_to_num(np.array([row.score for row in rows], float), nan=1),
         np.array([row.keypoints for row in rows], float).reshape(-1, len(ALL_JOINTS), 3),
     )
-    if not rows or any(row.mask is None for row in rows):
-        return found
-    windows = np.array([row.mask_window for row in rows], np.float32)
-    return replace(found, windows=windows, masks=np.stack([unpack_mask(row.mask) for row in rows]))
+    return with_masks(found, rows) if any(row.mask is not None for row in rows) else found

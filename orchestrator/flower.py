@@ -1,6 +1,5 @@
 """Flower, Celery's dashboard. Left to itself it would listen on every interface with no login."""
 
-import ipaddress
 import os
 import socket
 import time
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 
 from artpose.errors import ArtposeError
 from orchestrator.child import Child
+from orchestrator.listening import check_login, listen
 from orchestrator.servers.locks import is_held, locked
 from orchestrator.settings import Settings
 
@@ -35,36 +35,17 @@ class Flower:
         raise ArtposeError(f"Flower did not start; see {self.child.log or 'above'}. --no-flower goes without it.")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _free_port(host: str, port: int | None) -> int:
-    """The port that was asked for; if none was, Flower's usual one or else any."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for candidate in (port,) if port else (_PORT, 0):
-        try:
-            with socket.create_server((host, candidate), family=family) as probe:
-                return int(probe.getsockname()[1])
-        except OSError as error:
-            reason = error.strerror
-    raise ArtposeError(f"Flower cannot listen on {host}: {reason}. Choose another --host or --port.")
-
-
 @contextmanager
 def flower(
     broker_url: str, settings: Settings, host: str = "127.0.0.1", port: int | None = None, *, at_home: bool = True
 ) -> Iterator[Flower]:
     """Run Flower. `at_home` keeps its log in the home, and its address for `flower_url`."""
     login = settings.flower_login
-    if login is not None and ("," in login or not all(login.partition(":"))):
+    check_login("Flower", host, login, "ARTPOSE_FLOWER_LOGIN")
+    if login and "," in login:
         raise ArtposeError("ARTPOSE_FLOWER_LOGIN must look like user:password, with no comma in either.")
-    if login is None and not is_loopback(host):
-        raise ArtposeError(f"Flower on {host} needs a login. Set ARTPOSE_FLOWER_LOGIN=user:password.")
-    port = _free_port(host, port)
+    with listen("Flower", host, port or None, _PORT) as probe:
+        port = int(probe.getsockname()[1])
     options = [
         f"--address={host}",
         f"--port={port}",

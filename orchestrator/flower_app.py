@@ -5,7 +5,7 @@ from flower.views.broker import BrokerView
 from flower.views.monitor import Healthcheck
 from tornado.web import HTTPError
 
-from orchestrator.flower import is_loopback
+from orchestrator.listening import is_loopback
 from worker.app import app
 
 __all__ = ["app"]

@@ -89,9 +89,9 @@ def regression(means: Tensor, answers: Tensor, wanted: Tensor, weights: Tensor) 
         logits = inputs @ numbers[_KINDS, :-1].T + (1 + numbers[_KINDS, -1]) * answers
         surprise = functional.binary_cross_entropy_with_logits(logits, wanted, weights, reduction="sum")
         total = surprise + PRIOR * numbers.square().sum()
-        total.backward()  # type: ignore[no-untyped-call]
+        total.backward()
         return total
 
-    optimiser.step(cost)  # type: ignore[no-untyped-call]
+    optimiser.step(cost)
     weight, bias, change = numbers.detach()[_KINDS].tensor_split([-2, -1], 1)
     return 1 + change[:, 0], weight / spread, bias[:, 0] - weight @ centre / spread

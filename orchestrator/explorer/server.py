@@ -8,11 +8,10 @@ import threading
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from artpose.errors import ArtposeError
 from orchestrator import session
 from orchestrator.explorer.app import application
 from orchestrator.explorer.site import Site
-from orchestrator.flower import is_loopback
+from orchestrator.listening import check_login, listen
 from orchestrator.settings import Settings
 
 _PORT = 8765
@@ -20,12 +19,12 @@ _PORT = 8765
 
 def serve(host: str, port: int | None) -> None:
     login = Settings().explorer_login
-    if login is not None and not all(login.partition(":")):
-        raise ArtposeError("ARTPOSE_EXPLORER_LOGIN must look like user:password.")
-    if login is None and not is_loopback(host):
-        raise ArtposeError(f"The explorer on {host} needs a login. Set ARTPOSE_EXPLORER_LOGIN=user:password.")
+    check_login("The explorer", host, login, "ARTPOSE_EXPLORER_LOGIN")
+    listener = listen("The explorer", host, port, _PORT)
+    # Headers and body are written apart, and the body would wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # A search is many small matrix products, which wait longer for a second thread than they take.
-    with _listening(host, port) as listener, session.database() as engine, threadpool_limits(1, "blas"):
+    with listener, session.database() as engine, threadpool_limits(1, "blas"):
         site = Site(engine, author=login.partition(":")[0] if login else _user())
         threading.Thread(target=site.warm, daemon=True).start()
         config = uvicorn.Config(
@@ -42,22 +41,6 @@ def serve(host: str, port: int | None) -> None:
         # Each full collection would walk all that was imported, and hold up a search for longer than it takes.
         gc.freeze()
         uvicorn.Server(config).run([listener])
-
-
-def _listening(host: str, port: int | None) -> socket.socket:
-    """On the port that was asked for; if none was, on the usual one or else any."""
-    for candidate in (_PORT, 0) if port is None else (port,):
-        try:
-            listener = socket.create_server(
-                (host, candidate), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            )
-        except OSError as error:
-            reason = error.strerror
-        else:
-            # Headers and body are written apart, and the body would wait 40 ms for an acknowledgement.
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return listener
-    raise ArtposeError(f"The explorer cannot listen on {host}: {reason}. Choose another --host or --port.")
 
 
 def _user() -> str:
