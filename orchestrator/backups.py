@@ -27,8 +27,10 @@ def _run(name: str, engine: Engine, *arguments: str) -> None:
 def backup(engine: Engine, file: Path) -> None:
     """An older backup of the same name stays until the new one is whole."""
     draft = file.with_name(f"{file.name}.part")
+    # gzip at its usual level would take most of the time. Postgres has zstd from version 16.
+    packing = "zstd:1" if (engine.dialect.server_version_info or ()) >= (16,) else "1"
     try:
-        _run("pg_dump", engine, "--format=custom", f"--file={draft}")
+        _run("pg_dump", engine, "--format=custom", f"--compress={packing}", f"--file={draft}")
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

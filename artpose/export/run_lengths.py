@@ -15,17 +15,20 @@ from artpose.skeleton import Floats
 
 Edges = NDArray[np.int64]
 
+_SHARES = np.linspace(0, 1, MASK_SIZE + 1)
+
 
 def segmentations(figures: Figures, width: int, height: int) -> Iterator[tuple[dict[str, Any], int] | None]:
     """Each figure's code and area, or None where it has no mask. The pixels are those of `masks.part_map`."""
     taken: Edges = np.empty(0, np.int64)
-    for mask, window in zip(figures.masks, figures.windows, strict=True):
+    for later, mask, window in zip(reversed(range(len(figures))), figures.masks, figures.windows, strict=True):
         if not np.isfinite(window).all():
             yield None
             continue
         edges = _without(_edges(mask > 0, window, width, height), taken)
-        taken = np.setxor1d(taken, edges, assume_unique=True)
-        counts = np.diff(edges[edges < width * height], prepend=0, append=width * height)
+        taken = np.setxor1d(taken, edges, assume_unique=True) if later else taken
+        bounds = np.concatenate([[0], edges[edges < width * height], [width * height]])
+        counts = bounds[1:] - bounds[:-1]
         code = coco_masks.frPyObjects({"size": [height, width], "counts": counts.tolist()}, height, width)
         yield {"size": [height, width], "counts": code["counts"].decode()}, int(counts[1::2].sum())
 
@@ -33,18 +36,21 @@ def segmentations(figures: Figures, width: int, height: int) -> Iterator[tuple[d
 def _edges(mask: NDArray[np.bool_], window: Floats, width: int, height: int) -> Edges:
     x1, y1, x2, y2 = window.tolist()
     lefts, tops = _cell_starts(x1, x2, width), _cell_starts(y1, y2, height)
-    columns, rows = np.nonzero(np.diff(mask.T, prepend=False, append=False))
+    padded = np.zeros((MASK_SIZE, MASK_SIZE + 2), bool)
+    padded[:, 1:-1] = mask.T
+    columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), MASK_SIZE + 1)
     # Each edge in a column of the mask is an edge in every column of pixels that this column covers.
-    repeats = np.diff(lefts)[columns]
+    repeats = lefts[columns + 1] - lefts[columns]
     x = np.repeat(lefts[columns] - repeats.cumsum() + repeats, repeats) + np.arange(repeats.sum())
-    places, counts = np.unique(x * height + np.repeat(tops[rows], repeats), return_counts=True)
-    edges: Edges = places[counts % 2 == 1]
-    return edges
+    places = np.sort(x * height + np.repeat(tops[rows], repeats))
+    # Two edges at one place undo each other.
+    bounds = np.flatnonzero(np.concatenate([[True], places[1:] != places[:-1], [True]]))
+    return places[bounds[:-1][(bounds[1:] - bounds[:-1]) & 1 == 1]] if len(places) else places
 
 
 def _cell_starts(start: float, end: float, pixels: int) -> Edges:
     """The first pixel whose centre lies in each cell of a mask, and the first behind the last cell."""
-    return np.ceil(np.linspace(start, end, MASK_SIZE + 1) - 0.5).clip(0, pixels).astype(np.int64)
+    return np.minimum(np.maximum(np.ceil(start + (end - start) * _SHARES - 0.5), 0), pixels).astype(np.int64)
 
 
 def _without(region: Edges, other: Edges) -> Edges:
