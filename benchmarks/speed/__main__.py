@@ -1,6 +1,6 @@
 """artpose end to end, beside a baseline, a plain loop and two ceilings: `python benchmarks/speed --help`.
 
-It needs no network once the backbone and the servers are at hand (ARTPOSE_BACKBONE, ARTPOSE_SERVER_BIN).
+`benchmarks.offline` packs it for a machine with no network.
 """
 
 import argparse

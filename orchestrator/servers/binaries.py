@@ -27,24 +27,26 @@ def _cached(postgres: int) -> Path:
     with locked(cache / "servers.lock"):
         if not (prefix / "complete").exists():
             print(f"Installing Postgres {postgres} and Valkey into {prefix}, once.", file=sys.stderr)
-            _install(prefix, [f"postgresql {postgres}.*", "valkey-server >=8"])
+            install(prefix, postgres)
             (prefix / "complete").touch()
     return prefix
 
 
-def _install(prefix: Path, packages: list[str]) -> None:
+def install(prefix: Path, postgres: int = 18, channel: str = "conda-forge") -> None:
+    """Postgres records the prefix in its programs, so the folder cannot be moved afterwards."""
     import asyncio
 
     import rattler
 
-    async def install() -> None:
-        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    async def fetch() -> None:
+        packages = [f"postgresql {postgres}.*", "valkey-server >=8"]
+        records = await rattler.solve([channel], packages, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, prefix, show_progress=False)
 
     try:
-        asyncio.run(install())
+        asyncio.run(fetch())
     except Exception as error:  # rattler's errors share no base class.
         raise ArtposeError(
-            f"Postgres and Valkey could not be installed from conda-forge ({' '.join(str(error).split())}). "
+            f"Postgres and Valkey could not be installed from {channel} ({' '.join(str(error).split())}). "
             "Check the network, or set ARTPOSE_SERVER_BIN to a folder that holds their programs."
         ) from error
