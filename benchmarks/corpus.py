@@ -66,7 +66,7 @@ def figures_like(poses, count, random):
     )
 
 
-def build(engine, count=250_000):
+def build(engine, count=250_000, dressed=lambda figures, random: figures):
     """Fill an empty database with `count` figures. Every work has one at least."""
     works, random, poses = round(count * WORKS_PER_FIGURE), np.random.default_rng(0), real_poses()
     folder = DATA / "paintings" / "images"
@@ -77,7 +77,8 @@ def build(engine, count=250_000):
         connection.execute(text(ARCHIVE), {"folder": str(folder), "members": members, "works": works})
         model = model_id(connection, "perturbed poses")
         for rows in np.array_split(np.arange(count), count // 25_000 + 1):
-            insert_figures(connection, figures_like(poses, len(rows), random), owners[rows], positions[rows], model)
+            figures = dressed(figures_like(poses, len(rows), random), random)
+            insert_figures(connection, figures, owners[rows], positions[rows], model)
         connection.execute(text(LABELS))
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(text("VACUUM ANALYZE"))
