@@ -12,7 +12,8 @@ CALIBRATION = ((0, 0.175, 0.24, 0.35, 0.45, 0.55, 0.65, 0.8, 1), (0, 0.3, 0.5, 0
 """The heights of peaks, and the share of such joints that were right on held-out photographs."""
 INSIDE = 0.9
 """How sure the reader must be that a joint is within the picture. Below it, most are invented."""
-PEAK_RADIUS = 3
+PEAK_RADIUS = 6
+"""In cells: wide enough to take in a broad peak, as under drapery. Chosen on held-out paintings and photographs."""
 
 
 def peaks(heatmaps: Tensor, windows: Floats) -> Floats:

@@ -25,7 +25,7 @@ BUILT_IN = {
 DETECTRON_VARIABLE = "ARTPOSE_DETECTRON2"
 
 # Part of every version. Raise it when the same weights come to give other results.
-METHOD = 3
+METHOD = 4
 
 
 @dataclass(frozen=True)
