@@ -64,6 +64,7 @@ def train(recipe: Recipe, out: Path, stage: Callable[[str], Report], more: Seque
             record["comparison"] = _before_and_after(recipe.start, out, held_out, stage)
             _write(out / RECORD, record)
             shutil.rmtree(out / WORK)
+            (out / f"{WORK}.lock").unlink()
     except Timeout as error:
         raise ArtposeError(f"Another training run is writing to {out}. Wait for it, or name another folder.") from error
     except OSError as error:
