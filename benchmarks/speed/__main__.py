@@ -38,14 +38,14 @@ def measure(name: str, count: int | None, paintings: Path, fast: Pipeline, plain
         timing = end_to_end.run(Path(scratch, name), count, Path(scratch, "home"))
     print(
         f"\n{name}: {count:,} pictures, {timing.figures:,} figures, {timing.seconds:.1f} s "
-        f"({timing.before_first:.1f} s before the first batch is stored, {timing.after_last:.1f} s after the last); "
+        f"({timing.before_first:.1f} s before the first is read, {timing.after_last:.1f} s after the last is stored); "
         f"largest process {timing.largest_process / 1e9:.2f} GB",
         flush=True,
     )
     rates = {
         "artpose run, whole command": count / timing.seconds,
-        "artpose run, steady": timing.steady_rate,
-        "Keypoint R-CNN loop": (baseline := loops.keypoint_rcnn(some(6, 40), device)),
+        "artpose run, its pictures": count / (timing.seconds - timing.before_first - timing.after_last),
+        "Keypoint R-CNN loop": (baseline := loops.keypoint_rcnn(some(16, 40), device)),
         "plain torch loop": loops.plain_torch(some(24, 60), plain),
         "decoding alone": loops.decoding_alone(jpegs, fast),
         "nets alone": (ceiling := loops.nets_alone(jpegs, fast)),

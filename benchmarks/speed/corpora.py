@@ -24,9 +24,9 @@ class Corpus:
 
 CORPORA = {
     "paintings": Corpus(on_cpu=781, on_gpu=40_000),
-    "2mp": Corpus(on_cpu=260, on_gpu=40_000, megapixels=2),
-    "crowded": Corpus(on_cpu=64, on_gpu=8_000, fewest_figures=4),
-    "scans": Corpus(on_cpu=48, on_gpu=1_500, megapixels=50, most_distinct=12),
+    "2mp": Corpus(on_cpu=781, on_gpu=40_000, megapixels=2),
+    "crowded": Corpus(on_cpu=200, on_gpu=8_000, fewest_figures=4),
+    "scans": Corpus(on_cpu=240, on_gpu=1_500, megapixels=50, most_distinct=12),
 }
 
 

@@ -7,33 +7,25 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import psutil
 
-# The middle of the run: by its first tenth every process has loaded its model, and by its last some have run dry.
 _SUMMARY = """
-    WITH middle AS (
-        SELECT percentile_disc(0.1) WITHIN GROUP (ORDER BY finished_at) AS first,
-               percentile_disc(0.9) WITHIN GROUP (ORDER BY finished_at) AS last
-        FROM store.images
-    )
-    SELECT count(*) FILTER (WHERE status = 'done' AND copy_of IS NULL),
-           count(*) FILTER (WHERE finished_at > first AND finished_at <= last)
-               / nullif(extract(epoch FROM max(last - first)), 0),
-           extract(epoch FROM min(finished_at)), extract(epoch FROM max(finished_at)),
+    SELECT count(*) FILTER (WHERE status = 'done' AND copy_of IS NULL), extract(epoch FROM max(finished_at)),
            (SELECT count(*) FROM figures)
-    FROM store.images, middle
+    FROM store.images
 """
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
-    steady_rate: float
     before_first: float
-    """Seconds from the command's start to the first stored batch."""
+    """Seconds from the command's start until a worker reads the first picture."""
     after_last: float
+    """Seconds after the last is stored."""
     figures: int
     largest_process: int
     """Bytes resident."""
@@ -53,7 +45,9 @@ def run(folder: Path, count: int, home: Path) -> Timing:
     if command.returncode:
         raise SystemExit(f"artpose run ended with {command.returncode}.")
     table = subprocess.check_output([*artpose, "sql", _SUMMARY, "--csv"], env=environment, text=True)
-    done, steady, first, last, figures = (float(cell or "nan") for cell in list(csv.reader(table.splitlines()))[1])
+    done, last, figures = map(float, list(csv.reader(table.splitlines()))[1])
     if done != count:
         raise SystemExit(f"artpose run analysed {done:.0f} of {count} pictures.")
-    return Timing(ended - began, steady, first - began, ended - last, int(figures), largest)
+    reading = next(line for line in (home / "logs" / "images.log").read_text().splitlines() if " Reading " in line)
+    first = datetime.fromisoformat(reading[:23]).timestamp()
+    return Timing(ended - began, first - began, ended - last, int(figures), largest)
