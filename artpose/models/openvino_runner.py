@@ -32,7 +32,8 @@ class OpenVinoRunner:
 
     def __call__(self, batches: list[Tensor]) -> list[Tensor]:
         nets = [self._compiled(batch.shape[2] * batch.shape[3] // PATCH**2) for batch in batches]
-        with ThreadPoolExecutor(self._threads) as threads:
+        # With items waiting, no core's thread sleeps between two of them and wakes up on another's core.
+        with ThreadPoolExecutor(2 * self._threads - 1) as threads:
             outputs = [
                 threads.map(partial(_infer, net), batch.contiguous().numpy())
                 for net, batch in zip(nets, batches, strict=True)
