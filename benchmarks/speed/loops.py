@@ -1,17 +1,21 @@
 """What `artpose run` is measured against. Each function gives pictures a second, once warm."""
 
+import multiprocessing
 import pkgutil
+import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import cycle, islice
 from unittest.mock import patch
 
+import psutil
 import torch
 from torchvision.models.detection import keypointrcnn_resnet50_fpn
 
 from artpose.pictures import decode
 from artpose.pipeline import Pipeline
+from orchestrator import hardware
 
 
 def _clock() -> float:
@@ -59,7 +63,22 @@ def decoding_alone(jpegs: list[bytes], pipeline: Pipeline) -> float:
 
 
 def nets_alone(jpegs: list[bytes], pipeline: Pipeline) -> float:
-    """The time spent inside the nets' runners, in batches so large that no core waits and few slots are empty."""
+    """By the time inside the nets' runners. On a CPU they are fastest in a process for each core, as in a worker."""
+    if pipeline.runtime.device == "cuda":
+        return _inside_runners(jpegs, pipeline)
+    cores = [place.cores for place in hardware.places()]
+    with ProcessPoolExecutor(len(cores), multiprocessing.get_context("spawn")) as processes:
+        shares = [jpegs[first :: len(cores)] or jpegs for first in range(len(cores))]
+        return len(cores) * statistics.harmonic_mean(processes.map(_on_cores, shares, cores))
+
+
+def _on_cores(jpegs: list[bytes], cores: list[int]) -> float:
+    psutil.Process().cpu_affinity(cores)
+    return _inside_runners(jpegs, Pipeline())
+
+
+def _inside_runners(jpegs: list[bytes], pipeline: Pipeline) -> float:
+    """In batches so large that few of a GPU's slots are empty, and with every shape's net loaded beforehand."""
     on_gpu = pipeline.runtime.device == "cuda"
     runner = pkgutil.resolve_name(
         "artpose.models.runners:CudaRunner" if on_gpu else "artpose.models.openvino_runner:OpenVinoRunner"
@@ -74,7 +93,7 @@ def nets_alone(jpegs: list[bytes], pipeline: Pipeline) -> float:
 
     rgbs = [pipeline.decode(jpeg).rgb for jpeg in jpegs]
     rgbs, size = (list(islice(cycle(rgbs), max(len(rgbs), 512))), 1024) if on_gpu else (rgbs, 128)
-    pipeline.model.look(rgbs if on_gpu else rgbs[:8])
+    pipeline.model.look(rgbs if on_gpu else rgbs[:: 1 + len(rgbs) // 40])
     with patch.object(runner, "__call__", timed):
         for first in range(0, len(rgbs), size):
             pipeline.model.look(rgbs[first : first + size])
