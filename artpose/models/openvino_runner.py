@@ -33,7 +33,7 @@ class OpenVinoRunner:
     def __call__(self, batches: list[Tensor]) -> list[Tensor]:
         nets = [self._compiled(batch.shape[2] * batch.shape[3] // PATCH**2) for batch in batches]
         # With items waiting, no core's thread sleeps between two of them and wakes up on another's core.
-        with ThreadPoolExecutor(2 * self._threads - 1) as threads:
+        with ThreadPoolExecutor(2 * self._threads if self._threads > 1 else 1) as threads:
             outputs = [
                 threads.map(partial(_infer, net), batch.contiguous().numpy())
                 for net, batch in zip(nets, batches, strict=True)
