@@ -52,13 +52,12 @@ def test_half_length_figures_get_no_legs(true, found):
     np.testing.assert_array_equal(np.isnan(found.poses[:, legs]), np.isnan(true.poses[:, legs]))
 
 
-# On the Vitruvian scale, the Compass School's right thigh is 15.5% too long: the reader counts the belt to it.
-@pytest.mark.parametrize(("scale", "limit"), [("segments", 0.15), ("vitruvian_segments", 0.17)])
-def test_each_schools_segments_come_out_near_the_truth(true, found, artists, scale, limit):
+@pytest.mark.parametrize("scale", ["segments", "vitruvian_segments"])
+def test_each_schools_segments_come_out_near_the_truth(true, found, artists, scale):
     errors = getattr(found, scale) / getattr(true, scale) - 1
     errors[~(true.wholeness > 0)] = np.nan
     for artist in set(artists):
-        assert np.abs(np.nanmedian(errors[artists == artist], 0)).max() <= limit, artist
+        assert np.abs(np.nanmedian(errors[artists == artist], 0)).max() <= 0.15, artist
     assert (np.abs(errors[true.wholeness > 0]) <= 0.15).mean() > 0.85
 
 
