@@ -54,7 +54,7 @@ class Verdict(nn.Module):
         self.where, self.what = (nn.Linear(128, len(COCO_JOINTS) + 1) for _ in range(2))
         self.what.bias = nn.Parameter(torch.tensor([2.0] * len(COCO_JOINTS) + [0.5]))
         # Whether the crop as a whole looks like a bust, a half-length or a full figure. `training.framing` fits it.
-        self.framing = nn.Linear(features, len(COCO_JOINTS))
+        self.framing = nn.Linear(features, len(COCO_JOINTS)).requires_grad_(False)
         nn.init.zeros_(self.framing.weight)
         nn.init.zeros_(self.framing.bias)
 
