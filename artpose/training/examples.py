@@ -1,9 +1,10 @@
 """A picture with what is known of its figures, in the form that both nets learn from."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,16 @@ class Example:
     def size(self) -> Floats:
         """Width and height."""
         return np.array(self.rgb.shape[1::-1], float)
+
+
+def owners(examples: Sequence[Example]) -> NDArray[np.intp]:
+    """(n,): for each figure of all the examples, its example's place among them."""
+    return np.repeat(np.arange(len(examples)), [len(example.boxes) for example in examples])
+
+
+def stacked(examples: Sequence[Example], *names: str) -> list[NDArray[Any]]:
+    """Each of these fields for all the examples' figures, in the order of `owners`."""
+    return [np.concatenate([getattr(example, name) for example in examples]) for name in names]
 
 
 def is_cut(boxes: Floats, sizes: Floats) -> NDArray[np.bool_]:

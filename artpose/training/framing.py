@@ -17,7 +17,7 @@ from artpose.errors import ArtposeError
 from artpose.models.nets import FigureNet
 from artpose.models.reading import MIRRORED_JOINTS
 from artpose.training.atlas import Atlas
-from artpose.training.examples import Example, State, is_cut
+from artpose.training.examples import Example, State, is_cut, owners, stacked
 from artpose.training.loop import Report, forward
 
 FEWEST = 20
@@ -34,10 +34,8 @@ def framed(reader: Path, examples: Sequence[Example], atlas: Atlas, report: Repo
     net = FigureNet.load(reader)
     if net.verdict is None:
         raise ArtposeError(f"{reader} lacks the head that the framing belongs to. Start from default.")
-    pictures = np.repeat(np.arange(len(examples)), [len(example.boxes) for example in examples])
-    boxes, certainty, states = (
-        np.concatenate([getattr(example, name) for example in examples]) for name in ("boxes", "certainty", "states")
-    )
+    pictures = owners(examples)
+    boxes, certainty, states = stacked(examples, "boxes", "certainty", "states")
     inside, outside = np.isin(states, (State.PLACED, State.INSIDE)), states == State.OUTSIDE
     fitted = np.min([(each | each[:, MIRRORED_JOINTS]).sum(0) for each in (inside, outside)], 0) >= FEWEST
     if not fitted.any():

@@ -15,7 +15,7 @@ from artpose.models.reading import MAP_SIZE, MIRRORED_JOINTS, Reading
 from artpose.skeleton import Floats
 from artpose.training import geometry
 from artpose.training.atlas import Atlas
-from artpose.training.examples import Example, State
+from artpose.training.examples import Example, State, owners, stacked
 from artpose.training.finding import paired_overlaps
 from artpose.training.loop import Forward
 from artpose.training.painterly import painterly
@@ -49,10 +49,9 @@ class Reader:
     ) -> None:
         """`anchor` is a net whose answers stand in wherever the labels are silent, so that those are not forgotten."""
         self._atlas, self._anchor = atlas, anchor
-        self._pictures = np.repeat(np.arange(len(examples)), [len(example.boxes) for example in examples])
-        self._boxes, self._certainty, self._points, self._states = (
-            np.concatenate([getattr(example, name) for example in examples])
-            for name in ("boxes", "certainty", "points", "states")
+        self._pictures = owners(examples)
+        self._boxes, self._certainty, self._points, self._states = stacked(
+            examples, "boxes", "certainty", "points", "states"
         )
         self._exact = np.array([example.boxed == "all" for example in examples])[self._pictures]
         sizes = (self._boxes[:, 2:] - self._boxes[:, :2]).max(1)

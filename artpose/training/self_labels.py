@@ -18,7 +18,7 @@ from artpose.overlap import overlaps
 from artpose.skeleton import COCO_JOINTS, Floats
 from artpose.training import geometry
 from artpose.training.atlas import Atlas
-from artpose.training.examples import Example, State, absent_states
+from artpose.training.examples import Example, State, absent_states, owners, stacked
 from artpose.training.loop import Forward, Report
 
 LEAST_BOX_SCORE = 0.07
@@ -68,18 +68,14 @@ def label_joints(
     examples: Sequence[Example], atlas: Atlas, readers: Sequence[tuple[Forward, float]], report: Report
 ) -> list[Example]:
     """Label the joints of figures that have none. Each reader, with its weight, sees each crop and its mirror image."""
-    counts = [len(example.boxes) for example in examples]
-    pictures = np.repeat(np.arange(len(examples)), counts)
-    boxes, certainty, points, states = (
-        np.concatenate([getattr(example, name) for example in examples])
-        for name in ("boxes", "certainty", "points", "states")
-    )
+    pictures = owners(examples)
+    boxes, certainty, points, states = stacked(examples, "boxes", "certainty", "points", "states")
     large = (boxes[:, 2:] - boxes[:, :2]).max(1) >= SMALLEST_READ
     chunks = atlas.chunks(np.flatnonzero((states == State.UNKNOWN).all(1) & (certainty >= 0.5) & large))
     for done, rows in enumerate(chunks):
         report(done / len(chunks), "")
         points[rows], states[rows] = _read(atlas, pictures[rows], boxes[rows], readers)
-    ends = np.cumsum(counts)[:-1]
+    ends = np.cumsum([len(example.boxes) for example in examples])[:-1]
     return [
         replace(example, points=own_points, states=own_states)
         for example, own_points, own_states in zip(

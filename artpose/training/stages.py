@@ -14,7 +14,7 @@ from artpose.models.hub import DINOV2, Pretrained
 from artpose.models.names import FIGURE_FILE, FINDER_FILE
 from artpose.models.nets import FigureNet, FinderNet
 from artpose.training.atlas import Atlas
-from artpose.training.examples import Example
+from artpose.training.examples import Example, stacked
 from artpose.training.finding import Finding
 from artpose.training.framing import framed
 from artpose.training.loop import Forward, Lessons, Report, fit, forward
@@ -141,7 +141,7 @@ class Stages:
         file = self.work / name
         if not file.exists():
             labelled = label()
-            arrays = {key: np.concatenate([getattr(example, key) for example in labelled]) for key in _LABELS}
+            arrays = dict(zip(_LABELS, stacked(labelled, *_LABELS), strict=True))
             with file.with_suffix(".part").open("wb") as draft:
                 np.savez(draft, allow_pickle=False, counts=[len(example.boxes) for example in labelled], **arrays)
             file.with_suffix(".part").replace(file)
