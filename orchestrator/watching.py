@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 
 from rich.console import Console
@@ -26,16 +25,15 @@ _LOG_LINE_SECONDS = 10
 
 
 class _Watch:
-    def __init__(self, engine: Engine, run: Run, staffing: Staffing, progress: Progress) -> None:
+    def __init__(self, engine: Engine, run: Run, staffing: Staffing, progress: Progress, with_report: bool) -> None:
         self._engine, self._run, self._staffing, self._progress = engine, run, staffing, progress
+        self._with_report = with_report
         with engine.connect() as connection:
             self._left = self._total = runs.left(connection, run.run_id)
         self._bar = progress.add_task("Starting", total=self._total or None)
         self._next_count = 0.0
         self._next_line = time.monotonic() + _LOG_LINE_SECONDS
         self.notices = Notices()
-        self.meanwhile: Callable[[], object] | None = None
-        """To be done once, while the workers start."""
 
     def is_over(self, this: Round) -> bool:
         if this.unfinished:
@@ -43,9 +41,8 @@ class _Watch:
             self.notices(self._staffing.need(this, self._run if self._left else None))
             if self._staffing.hires:
                 self._staffing.need(this, None)  # It starts up while the pictures are read.
-            if self.meanwhile:
-                self.meanwhile()
-                self.meanwhile = None
+            if self._with_report and self._run.analyses:
+                report.section_modules()  # They are imported while the workers start.
             return False
         if self._run.model_id in self._staffing.crew.children:
             self._staffing.crew.stop(self._run.model_id)
@@ -94,8 +91,5 @@ def watch(engine: Engine, run: Run, *, with_flower: bool, with_report: bool) -> 
             print(f"Flower: {address}", flush=True)
         hired = stack.enter_context(crew(engine, url, logs))
         progress = stack.enter_context(Progress(*columns, console=console, disable=not console.is_terminal))
-        watching = _Watch(engine, run, Staffing(hired, hires=settings.broker_url is None), progress)
-        feeder = Feeder(engine, Broker(url), run_id=run.run_id)
-        if with_report and run.analyses:
-            watching.meanwhile = report.section_modules
-        go_round(feeder, hired, watching.is_over, watching.notices)
+        watching = _Watch(engine, run, Staffing(hired, hires=settings.broker_url is None), progress, with_report)
+        go_round(Feeder(engine, Broker(url), run_id=run.run_id), hired, watching.is_over, watching.notices)

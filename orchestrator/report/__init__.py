@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -25,6 +26,7 @@ def page_of(home: Path, analysis_id: int) -> Path:
     return home.absolute() / "report" / f"analysis-{analysis_id}" / "index.html"
 
 
+@cache
 def section_modules() -> list[ModuleType]:
     """In their order. The first call takes most of a second, for importing them."""
     modules = [
