@@ -2,21 +2,23 @@
 
 from dataclasses import asdict
 from importlib.metadata import version
+from platform import python_version
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, insert, literal, select, text
+from sqlalchemy import ColumnElement, Connection, Text, cast, func, insert, literal, null, select, text
 
 from artpose.analysis.parameters import Parameters
 from artpose.analysis.pipeline import Analysis
 from artpose.analysis.poses import Integers
 from artpose.analysis.reasons import REASONS, Reason
+from artpose.catalogue.credits import credit_columns
 from db.analyses.currency import DIGEST_KEY, archive_digest
 from db.bulk import id_table
 from db.selection import ARTWORKS
 from db.tables.analyses import analyses, analysis_artworks
 from db.tables.archive import artworks, collections, images, models
-from db.tables.results import figures
+from db.views import current_figures
 
 # What had come in, and what had failed.
 _INTAKE_QUERIES = {
@@ -50,23 +52,34 @@ def insert_analysis(connection: Connection, analysis: Analysis) -> int:
     """Insert the row of a new analysis, and return its id."""
     painted = ~analysis.corpus.natural
     used = np.any([reasons[painted] == Reason.USED for reasons in analysis.reasons.values()], axis=0)
-    figure_ids = id_table(analysis.corpus.figure_ids[painted])
-    model_ids = select(figures.c.model_id).where(figures.c.figure_id.in_(select(figure_ids.c.id)))
-    used_models = connection.execute(
-        select(models.c.name, models.c.version).where(models.c.model_id.in_(model_ids)).order_by(models.c.model_id)
-    ).all()
+    makers = _count_by_maker(connection, analysis.corpus.figure_ids[painted])
     intake = {name: _fetch_dicts(connection, query) for name, query in _INTAKE_QUERIES.items()}
+    software = {"python": python_version(), **{name: version(name) for name in ("numpy", "scipy")}}
     row = {
         "parameters": asdict(analysis.parameters),
-        "model": ", ".join(model.name for model in used_models) or None,
-        "model_version": ", ".join(model.version for model in used_models if model.version) or None,
+        "model": ", ".join(maker["name"] for maker in makers) or None,
+        "model_version": ", ".join(maker["version"] for maker in makers if maker["version"]) or None,
         "version": version("artpose"),
         "figures_used": int(used.sum()),
         "figures_left_out": int((~used).sum()),
         "reasons": list(REASONS),
-        "intake": {**intake, DIGEST_KEY: archive_digest(connection)},
+        "intake": {**intake, "makers": makers, "software": software, DIGEST_KEY: archive_digest(connection)},
     }
     return _insert(connection, row)
+
+
+def _count_by_maker(connection: Connection, figure_ids: Integers) -> list[dict[str, Any]]:
+    """Return each model, import or person behind these figures, with how many it made and how many were corrected."""
+    figure = current_figures.c
+    counts = (func.count().label("figures"), func.count().filter(figure.corrected).label("corrected"))
+    query = (
+        select(models.c.name, models.c.version, models.c.made_by, *counts)
+        .join_from(current_figures, models, models.c.model_id == figure.model_id)
+        .where(figure.figure_id.in_(select(id_table(figure_ids).c.id)))
+        .group_by(models.c.model_id)
+        .order_by(models.c.model_id)
+    )
+    return [row._asdict() for row in connection.execute(query)]
 
 
 def insert_recut(connection: Connection, basis_id: int, parameters: Parameters) -> int:
@@ -78,15 +91,34 @@ def insert_recut(connection: Connection, basis_id: int, parameters: Parameters) 
 
 
 def copy_artworks(connection: Connection, analysis_id: int, artwork_ids: Integers) -> None:
-    """Give an analysis its own copy of what names these artworks and their pictures."""
+    """Give an analysis its own copy of what names these artworks and credits their pictures."""
     copied = ("artwork_id", "file", "artist", "attribution", "title", "date_text", "year")
+    columns = {
+        "analysis_id": literal(analysis_id),
+        "collection": collections.c.name,
+        "sha256": images.c.sha256,
+        **{name: artworks.c[name] for name in copied},
+        **picture_facts(connection),
+    }
     wanted = id_table(artwork_ids)
     rows = (
-        select(literal(analysis_id), collections.c.name, images.c.sha256, *(artworks.c[name] for name in copied))
+        select(*columns.values())
         .select_from(ARTWORKS.outerjoin(images, images.c.image_id == artworks.c.image_id))
         .where(artworks.c.artwork_id.in_(select(wanted.c.id)))
     )
-    connection.execute(insert(analysis_artworks).from_select(["analysis_id", "collection", "sha256", *copied], rows))
+    connection.execute(insert(analysis_artworks).from_select(list(columns), rows))
+
+
+def picture_facts(connection: Connection) -> dict[str, ColumnElement[Any]]:
+    """Return a picture's size and each of its `CREDITS` as they are now, as expressions over artworks and images."""
+    facts: dict[str, ColumnElement[Any]] = {
+        side: func.coalesce(images.c[side], artworks.c[side]) for side in ("width", "height")
+    }
+    keys = connection.scalars(select(func.jsonb_object_keys(artworks.c.metadata)).distinct())
+    for credit, own_keys in credit_columns(keys).items():
+        cells = [func.nullif(artworks.c.metadata[key].astext, "") for key in own_keys]
+        facts[credit] = func.nullif(func.concat_ws("; ", cast(null(), Text), *cells), "")
+    return facts
 
 
 def _insert(connection: Connection, row: dict[str, Any]) -> int:

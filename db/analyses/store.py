@@ -21,6 +21,7 @@ from artpose.analysis.poses import Integers
 from artpose.analysis.proportions import Proportions, photograph_proportions
 from artpose.analysis.reasons import Part, Reason
 from db.analyses import provenance
+from db.analyses.inputs import store_inputs
 from db.bulk import copy_in, with_rows
 from db.tables import analyses as tables
 
@@ -40,6 +41,7 @@ _PUBLISHED: dict[Method, Grouping] = {
 def store_analysis(connection: Connection, analysis: Analysis) -> int:
     """Store a new analysis, and return its id."""
     analysis_id = provenance.insert_analysis(connection, analysis)
+    store_inputs(connection, analysis_id, analysis.corpus)
     published = _PUBLISHED[analysis.parameters.method]
     writer = _Writer(connection, analysis_id, [*analysis.groupings, published])
     writer.write_groups()

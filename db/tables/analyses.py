@@ -51,9 +51,14 @@ analysis_artworks = _result_table(
     *(Column(name, Text) for name in ("artist", "attribution", "title", "date_text")),
     Column("year", Integer),
     Column("sha256", LargeBinary),
+    *(Column(name, Integer) for name in ("width", "height")),
+    *(Column(name, Text) for name in ("credit", "rights", "holder", "inventory", "link")),
     collection=Text,
     file=Text,
 )
+
+# The corpus that it was computed from: see `db.analyses.inputs`.
+analysis_inputs = _result_table("analysis_inputs", {"name": Text, "piece": Integer}, content=LargeBinary)
 
 analysis_groups = _result_table(
     "analysis_groups",
