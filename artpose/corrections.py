@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 from artpose.figures import Figures
 from artpose.masks.bones import FACE, SEGMENT_ENDS, bone_ends, length
 from artpose.skeleton import ALL_JOINTS, JOINT, MIDPOINTS, PARTS, SEGMENTS, Floats, twin
+from artpose.traits.sides import swap_sides
 
 Change: TypeAlias = Mapping[str, Any]
 Size: TypeAlias = Sequence[int] | None
@@ -43,7 +44,6 @@ _PAST_TENSES = {
     "delete": "deleted",
 }
 _TWIN_JOINTS = [JOINT[twin(name)] for name in ALL_JOINTS]
-_TWIN_SEGMENTS = [SEGMENTS.index(twin(name)) for name in SEGMENTS]
 
 
 def swap_change(figure: Figures, size: Size) -> Change:
@@ -100,7 +100,7 @@ def apply_changes(figure: Figures, changes: Sequence[Change], size: Size) -> Fig
             since_box = set(map(twin, since_box))
             wanted = {name: scale * point for name, point in change["joints"].items() if name not in by_hand}
             if _is_crossed(figure.keypoints[0], wanted):
-                figure = _swap_sides(figure)
+                figure = swap_sides(figure)
 
     keypoints = figure.keypoints[0].copy()
     for name, point in by_hand.items():
@@ -134,17 +134,6 @@ def _is_crossed(keypoints: Floats, wanted: Mapping[str, Floats]) -> bool:
         return float(np.nanmean(distances)) if np.isfinite(distances).any() else np.inf
 
     return mean_distance(keypoints[_TWIN_JOINTS]) <= mean_distance(keypoints)
-
-
-def _swap_sides(figure: Figures) -> Figures:
-    return replace(
-        figure,
-        keypoints=figure.keypoints[:, _TWIN_JOINTS],
-        hidden=figure.hidden[:, _TWIN_JOINTS],
-        segments=figure.segments[:, _TWIN_SEGMENTS],
-        dimensions=figure.dimensions[:, _TWIN_SEGMENTS],
-        wholeness=figure.wholeness[:, _TWIN_SEGMENTS],
-    )
 
 
 def _midpoint(keypoints: Floats, name: str) -> tuple[float, float, float]:

@@ -4,14 +4,13 @@ The heads' weights were fitted on these columns, in this order: after a change, 
 Points are complex numbers here, x + iy, so that a division turns and scales them.
 """
 
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from artpose.figures import Figures
-from artpose.skeleton import ALL_JOINTS, BONES, COCO_JOINTS, JOINT, SEGMENTS, SIDES, Floats, Keypoints, twin
+from artpose.skeleton import ALL_JOINTS, BONES, COCO_JOINTS, JOINT, SEGMENTS, SIDES, Floats, Keypoints
 
 Flags: TypeAlias = NDArray[np.bool_]
 Points: TypeAlias = NDArray[np.complexfloating]
@@ -21,8 +20,6 @@ _FACE = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
 _CROSS_LINES = [(f"right_{name}", f"left_{name}") for name in ("shoulder", "hip", "knee", "ankle", "wrist", "elbow")]
 _LINES = (*BONES, *_CROSS_LINES)
 _TURNS = (("nose", "eye"), ("nose", "ear"), ("nose", "shoulder"), ("neck", "hip"))
-_TWIN_JOINTS = [JOINT[twin(name)] for name in ALL_JOINTS]
-_TWIN_SEGMENTS = [SEGMENTS.index(twin(name)) for name in SEGMENTS]
 # In torsos, when they lie flat in the picture.
 _FLAT_LENGTHS = {
     ("neck", "mid_hip"): 1,
@@ -108,17 +105,6 @@ def reading_features(figures: Figures) -> Floats:
                 figures.entanglement,
             ]
         )
-
-
-def mirror_images(figures: Figures) -> Figures:
-    """Reflect what the features are made from. Masks and embeddings stay as they are."""
-    return replace(
-        figures,
-        boxes=figures.boxes[:, [2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32),
-        keypoints=figures.keypoints[:, _TWIN_JOINTS] * np.array([-1, 1, 1], np.float32),
-        segments=figures.segments[:, _TWIN_SEGMENTS],
-        wholeness=figures.wholeness[:, _TWIN_SEGMENTS],
-    )
 
 
 def torso_length(keypoints: Keypoints) -> Floats:

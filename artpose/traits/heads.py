@@ -15,8 +15,9 @@ from safetensors.numpy import load_file, save_file
 
 from artpose.figures import Figures
 from artpose.skeleton import Floats
-from artpose.traits.features import mirror_images, pose_features, reading_features
+from artpose.traits.features import pose_features, reading_features
 from artpose.traits.names import CHOICES, MIRRORED_OUTPUTS, OUTPUTS, columns
+from artpose.traits.sides import mirror_images
 
 HEADS_FILE = Path(__file__).parents[1] / "weights" / "traits.safetensors"
 _FIGURES_PER_CHUNK = 1024
@@ -140,5 +141,11 @@ def shipped_heads() -> Heads:
 
 @cache
 def shipped_version() -> str:
-    """Return a digest of the shipped heads, by which traits from other heads are known."""
-    return hashlib.sha256(HEADS_FILE.read_bytes()).hexdigest()[:12]
+    """Return a digest of the shipped heads and of this package's rules, by which traits from others are known."""
+    return version_of(HEADS_FILE, Path(__file__).parent)
+
+
+def version_of(weights: Path, source_folder: Path) -> str:
+    # As text, so that a checkout's line endings do not count.
+    source = "".join(file.read_text("utf-8") for file in sorted(source_folder.glob("*.py")))
+    return hashlib.sha256(weights.read_bytes() + source.encode()).hexdigest()[:12]

@@ -13,9 +13,13 @@ _HALVES = {
     "shoulder": ("eye", "ear", "shoulder", "elbow", "wrist", "arm", "hand"),
     "hip": ("hip", "knee", "ankle", "toe", "heel", "leg", "foot"),
 }
-_COLUMNS = {"keypoints": ALL_JOINTS, "hidden": ALL_JOINTS} | dict.fromkeys(
-    ("segments", "dimensions", "wholeness"), SEGMENTS
-)
+_SIDED_FIELDS = {
+    "keypoints": ALL_JOINTS,
+    "hidden": ALL_JOINTS,
+    "segments": SEGMENTS,
+    "dimensions": SEGMENTS,
+    "wholeness": SEGMENTS,
+}
 # In torsos. A girdle that looks narrower is seen nearly edge on, and either order is possible.
 _LEAST_SPREAD = {"shoulder": 0.15, "hip": 0.12}
 
@@ -46,13 +50,26 @@ def put_sides_right(figures: Figures, is_front: Flags, is_back: Flags) -> Figure
     crossed = crossed_halves(figures.keypoints, is_front, is_back)
     if not crossed.any():
         return figures
-    swapped = {name: getattr(figures, name).copy() for name in (*_COLUMNS, "masks")}
+    arrays = {field: getattr(figures, field).copy() for field in (*_SIDED_FIELDS, "masks")}
+    figures = replace(figures, **arrays)
     for rows, endings in zip(crossed, _HALVES.values(), strict=True):
-        for name, columns in _COLUMNS.items():
-            swapped[name][rows] = swapped[name][rows][:, _twins(columns, endings)]
-        values = np.array(_twins(("background", *PARTS), endings), np.uint8)
-        swapped["masks"][rows] = values[swapped["masks"][rows]]
+        swapped = swap_sides(figures[rows], endings)
+        for field in _SIDED_FIELDS:
+            arrays[field][rows] = getattr(swapped, field)
+        figures.masks[rows] = np.array(_twins(("background", *PARTS), endings), np.uint8)[swapped.masks]
+    return figures
+
+
+def swap_sides(figures: Figures, endings: tuple[str, ...] = ("",)) -> Figures:
+    """Exchange left and right in all joints and segments, or in those with one of the endings. Masks stay."""
+    swapped = {field: getattr(figures, field)[:, _twins(names, endings)] for field, names in _SIDED_FIELDS.items()}
     return replace(figures, **swapped)
+
+
+def mirror_images(figures: Figures) -> Figures:
+    """Reflect boxes, joints and segments. Masks and embeddings stay as they are."""
+    boxes = figures.boxes[:, [2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32)
+    return swap_sides(replace(figures, boxes=boxes, keypoints=figures.keypoints * np.array([-1, 1, 1], np.float32)))
 
 
 def _twins(names: tuple[str, ...], endings: tuple[str, ...]) -> list[int]:

@@ -9,10 +9,10 @@ from artpose import read_traits
 from artpose.search import Likeness, PoseIndex
 from artpose.search.index import sides_exchanged
 from artpose.skeleton import JOINT, JOINTS, PART, SEGMENTS
-from artpose.traits.features import mirror_images
+from artpose.traits.heads import version_of
 from artpose.traits.names import CHOICES, OUTPUTS, columns
 from artpose.traits.reading import decide, hidden_joints
-from artpose.traits.sides import put_sides_right, spread
+from artpose.traits.sides import mirror_images, put_sides_right, spread
 from tests.stick_figures import ARMS_UP, BUILD, LYING, STANDING, figures_of, half_length, like, without
 
 YES = np.array([True])
@@ -140,3 +140,14 @@ def test_a_pose_whose_sides_are_in_doubt_matches_either_way():
     assert doubtful.distance == pytest.approx(0, abs=1e-5)
     assert sure.distance > 0.3
     assert max(match.distance for match in index.nearest(waving, Likeness(either_side=True))) < 1e-5
+
+
+def test_the_version_follows_the_rules_as_well_as_the_weights(tmp_path):
+    def version(weights, rule):
+        (tmp_path / "weights").write_bytes(weights)
+        (tmp_path / "reading.py").write_bytes(rule)
+        return version_of(tmp_path / "weights", tmp_path)
+
+    first = version(b"1", b"SURE = 0.85\n")
+    assert version(b"1", b"SURE = 0.85\r\n") == first
+    assert first not in (version(b"1", b"SURE = 0.9\n"), version(b"2", b"SURE = 0.85\n"))
