@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import psycopg2
 import psycopg2.extras
@@ -61,13 +62,25 @@ class Answer:
 
 def run_query(engine: Engine, query: str, *, write: bool = False) -> Answer:
     """Run one or more statements, and return the result of the last."""
-    with _private_cursor(engine) as cursor:
-        # Waiting in Python lets Ctrl-C cancel a long query.
-        extensions.set_wait_callback(psycopg2.extras.wait_select)
-        try:
-            return _write(cursor, query) if write else _read(cursor, query)
-        finally:
-            extensions.set_wait_callback(None)
+    with _private_cursor(engine) as cursor, _interruptible():
+        return _write(cursor, query) if write else _read(cursor, query)
+
+
+def fetch_values(engine: Engine, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """Return the columns and rows of a read-only query, with each value of its own Python type."""
+    with _private_cursor(engine, as_text=False) as cursor, _interruptible():
+        answer = _read(cursor, query)
+    return answer.columns, answer.rows
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Wait for Postgres in Python, which lets Ctrl-C cancel a long query."""
+    extensions.set_wait_callback(psycopg2.extras.wait_select)
+    try:
+        yield
+    finally:
+        extensions.set_wait_callback(None)
 
 
 def select_figure_ids(engine: Engine, query: str) -> list[int]:
@@ -89,12 +102,13 @@ def select_figure_ids(engine: Engine, query: str) -> list[int]:
 
 
 @contextmanager
-def _private_cursor(engine: Engine) -> Iterator[extensions.cursor]:
-    """Yield a cursor that gives text, and turn Postgres's errors into advice."""
+def _private_cursor(engine: Engine, *, as_text: bool = True) -> Iterator[extensions.cursor]:
+    """Yield a cursor with a connection of its own, and turn Postgres's errors into advice."""
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         cursor = raw_cursor(connection)
         connection.detach()  # Its settings must not reach the pool.
-        extensions.register_type(_AS_TEXT, cursor)
+        if as_text:
+            extensions.register_type(_AS_TEXT, cursor)
         try:
             yield cursor
         except psycopg2.Error as error:

@@ -39,15 +39,16 @@ def revive() -> None:
 
 
 @contextmanager
-def database(*, migrate: bool = False, create: bool = False) -> Iterator[Engine]:
+def database(*, migrate: bool = False, create: bool = False, settings: Settings | None = None) -> Iterator[Engine]:
     """Yield an engine on a database with the current schema. A cluster's is migrated only if `migrate` is set.
 
     A missing home is an error unless `create` is set, which only commands that add data do.
     """
-    with unchecked_database(create=create) as engine:
+    settings = settings or Settings()
+    with unchecked_database(create=create, settings=settings) as engine:
         with engine.connect() as connection:
             is_outdated = schema.revision(connection) != schema.HEAD
-        if migrate or (is_outdated and not Settings().database_url):
+        if migrate or (is_outdated and not settings.database_url):
             schema.upgrade(engine)
         elif is_outdated:
             with engine.connect() as connection:
@@ -56,9 +57,9 @@ def database(*, migrate: bool = False, create: bool = False) -> Iterator[Engine]
 
 
 @contextmanager
-def unchecked_database(*, create: bool = False) -> Iterator[Engine]:
+def unchecked_database(*, create: bool = False, settings: Settings | None = None) -> Iterator[Engine]:
     """Yield an engine on the database, whatever schema it has."""
-    settings = Settings()
+    settings = settings or Settings()
     if not create:
         home.require_database(settings)
     with ExitStack() as stack:
