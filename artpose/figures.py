@@ -24,6 +24,15 @@ def unpack_mask(packed: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(pixels, np.uint8).reshape(MASK_SIZE, MASK_SIZE)
 
 
+def unpack_masks(packed_masks: Sequence[bytes | None]) -> NDArray[np.uint8]:
+    """Return (n, MASK_SIZE, MASK_SIZE) masks, blank for None."""
+    masks = np.zeros((len(packed_masks), MASK_SIZE, MASK_SIZE), np.uint8)
+    for row, packed in enumerate(packed_masks):
+        if packed is not None:
+            masks[row] = unpack_mask(packed)
+    return masks
+
+
 @dataclass(frozen=True, eq=False)
 class Figures:
     """n figures, usually those of one picture, best score first.
