@@ -1,22 +1,33 @@
-"""Write an export that is a folder, in place of an earlier one and never among other files."""
+"""Write an export that is a folder, in place of an earlier one and never among other files.
 
-import re
+Names do not tell whose a file is: OpenPose's own are called as ours are. So each export lists its files, with their
+checksums, in a hidden one, and only a file that is still as listed may be replaced.
+"""
+
+import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from artpose.names import EXPORT_MARKER, is_system_file
+import orjson
 
-_OF_PICTURES = re.compile(r".*_overlay\.jpg|figure_\d+\.jpg|crops\.csv", re.DOTALL)
-_OF_POSES = re.compile(r".*_keypoints\.json", re.DOTALL)
+from artpose.names import EXPORT_MARKER, is_system_file, to_storable
+
+_MANIFEST = ".artpose-files"
 _MARKER_TEXT = "artpose exported these pictures. While this file is here, it does not take them for artworks.\n"
 
 
-def foreign_file(folder: Path, *, has_pictures: bool) -> Path | None:
-    """Return a file below a folder that no export of this kind would have written, if there is one."""
-    names = _OF_PICTURES if has_pictures else _OF_POSES
-    return next((file for file in _visible_files(folder) if not names.fullmatch(file.name)), None)
+def foreign_file(folder: Path) -> Path | None:
+    """Return a file below a folder that no export wrote, or that has been changed since, if there is one."""
+    checksums = _read_manifest(folder)
+    for name in _visible_files(folder):
+        file = folder / name
+        listed = checksums.get(to_storable(name))
+        if listed is None or file.is_symlink() or not file.is_file() or _checksum(file) != listed:
+            return file
+    return None
 
 
 @contextmanager
@@ -26,27 +37,57 @@ def replacing_export(folder: Path, *, has_pictures: bool) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".artpose-", dir=folder) as scratch:
         draft = Path(scratch)
         yield draft
-        _remove_export(folder, _OF_PICTURES if has_pictures else _OF_POSES)
+        names = list(_files(draft))
+        checksums = {to_storable(name): _checksum(f"{draft}/{name}") for name in names}
+        _remove_export(folder)
+        (folder / _MANIFEST).write_bytes(orjson.dumps(checksums))
         if has_pictures:
             (folder / EXPORT_MARKER).write_text(_MARKER_TEXT)
-        for file in [path for path in draft.rglob("*") if path.is_file()]:
-            target = folder / file.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        for subfolder in _subfolders(names):
+            (folder / subfolder).mkdir(exist_ok=True)
+        for name in names:
+            os.replace(f"{draft}/{name}", f"{folder}/{name}")  # noqa: PTH105  # A Path costs more than the move.
 
 
-def _remove_export(folder: Path, names: re.Pattern[str]) -> None:
-    (folder / EXPORT_MARKER).unlink(missing_ok=True)
-    files = [file for file in _visible_files(folder) if names.fullmatch(file.name)]
-    for file in files:
-        file.unlink()
-    subfolders = {parent for file in files for parent in file.relative_to(folder).parents[:-1]}
-    for subfolder in sorted(subfolders, reverse=True):
+def _read_manifest(folder: Path) -> dict[str, int]:
+    """Return the checksums of an earlier export's files, by name."""
+    try:
+        checksums = orjson.loads((folder / _MANIFEST).read_bytes())
+    except (FileNotFoundError, orjson.JSONDecodeError):
+        return {}
+    return checksums if isinstance(checksums, dict) else {}
+
+
+def _checksum(file: Path | str) -> int:
+    with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+        return zlib.crc32(opened.read())
+
+
+def _remove_export(folder: Path) -> None:
+    checksums = _read_manifest(folder)
+    names = [name for name in _files(folder) if to_storable(name) in checksums] if checksums else []
+    for name in (*names, EXPORT_MARKER, _MANIFEST):
+        (folder / name).unlink(missing_ok=True)
+    for subfolder in reversed(_subfolders(names)):
         with suppress(OSError):  # It holds something else.
             (folder / subfolder).rmdir()
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    for path in folder.rglob("*"):
-        if not is_system_file(path.relative_to(folder).as_posix()) and (path.is_symlink() or not path.is_dir()):
-            yield path
+def _subfolders(names: list[str]) -> list[PurePosixPath]:
+    """Return the folders that hold these files, and those above them, the outer first."""
+    holders = {PurePosixPath(holder) for holder in {name.rpartition("/")[0] for name in names} if holder}
+    return sorted(holders.union(*(holder.parents[:-1] for holder in holders)))
+
+
+def _visible_files(folder: Path) -> Iterator[str]:
+    return (name for name in _files(folder) if not is_system_file(name))
+
+
+def _files(folder: Path, prefix: str = "") -> Iterator[str]:
+    """Yield the relative name of everything below a folder that is no folder. A link is not followed."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                yield prefix + entry.name
+            elif not entry.name.startswith("."):
+                yield from _files(folder / entry.name, f"{prefix}{entry.name}/")

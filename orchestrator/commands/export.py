@@ -75,10 +75,11 @@ def _require_free(path: Path, kind: Format, *, overwrite: bool) -> None:
     has_contents = path.stat().st_size > 0 if path.is_file() else any(path.glob("*"))
     if has_contents and not overwrite:
         raise ArtposeError(f"{path} is there already. Choose another name, or add --overwrite.")
-    foreign = None if is_file else foreign_file(path, has_pictures=kind != Format.OPENPOSE)
+    foreign = None if is_file else foreign_file(path)
     if foreign:
         raise ArtposeError(
-            f"{path} holds more than an earlier export, such as {printable(foreign.name)}. Name a new folder."
+            f"{path} holds more than an earlier export: {printable(foreign.name)} is not listed as part of one, "
+            "or has been changed since. Name a new folder, or empty this one yourself."
         )
 
 
