@@ -1,6 +1,8 @@
 """Measure the time and memory for reading a huge scan of each format, hash included.
 
-python benchmarks/scans.py [--side 31600] [FORMAT...]
+python benchmarks/scans.py [--side 31600] [--processes 1] [FORMAT...]
+
+With several processes, which read the scan together as workers would, their memory is summed.
 """
 
 import argparse
@@ -9,9 +11,11 @@ import re
 import tempfile
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyvips
 from PIL import Image
 
@@ -75,12 +79,27 @@ def run_in_new_process(function, *arguments):
     process.join()
 
 
+def read_together(name, path, count):
+    readers = [multiprocessing.get_context("spawn").Process(target=read, args=(name, path)) for _ in range(count)]
+    for reader in readers:
+        reader.start()
+    peak = 0
+    while multiprocessing.active_children():
+        with suppress(psutil.NoSuchProcess):
+            alive = multiprocessing.active_children()
+            peak = max(peak, sum(psutil.Process(reader.pid).memory_info().rss for reader in alive))
+        time.sleep(0.02)
+    if count > 1:
+        print(f"{name:<18}{count} processes together: {peak / 2**20:.0f} MB", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formats", nargs="*", default=list(WRITERS), help=", ".join(WRITERS))
     parser.add_argument("--side", type=int, default=31_600)
+    parser.add_argument("--processes", type=int, default=1)
     arguments = parser.parse_args()
     for name in arguments.formats:
         with tempfile.TemporaryDirectory() as folder:
             run_in_new_process(write, name, arguments.side, f"{folder}/scan")
-            run_in_new_process(read, name, f"{folder}/scan")
+            read_together(name, f"{folder}/scan", arguments.processes)

@@ -7,7 +7,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,9 +20,9 @@ from artpose.errors import PictureError
 from artpose.log_filter import muted_logger
 from artpose.pictures import tiff
 from artpose.pictures.kinds import require_pixels, shrink_factor
+from artpose.pictures.turns import turn
 
-_HUGE_PIXELS = 100_000_000
-_huge_picture_lock = threading.Lock()
+_NEVER_STREAMED = ("webp", "gif", "heif")
 _INTERPRETATION_OF_MODE = {
     **dict.fromkeys(("L", "LA", "I", "F"), "b-w"),
     **dict.fromkeys(("I;16", "I;16B"), "grey16"),
@@ -70,12 +70,13 @@ def decode_any(data: bytes | Path, kind: str, longest_side: int) -> tuple[NDArra
     `kind` is what `kinds.kind_of` returns, and `longest_side` is as for `decode`.
     """
     try:
-        image, width, height = _open(data, kind, longest_side)
-        factor = shrink_factor(width, height, longest_side)
-        remaining_factor = round(factor * max(image.width, image.height) / max(width, height))
-        is_on_its_side = _orientation(image) > 4
-        with _memory_lock(width, height):
+        with ExitStack() as turns:
+            image, width, height = _open(data, kind, longest_side, turns)
+            factor = shrink_factor(width, height, longest_side)
+            remaining_factor = round(factor * max(image.width, image.height) / max(width, height))
+            is_on_its_side = _orientation(image) > 4
             small = _shrink(image, remaining_factor)
+            del image  # The decoder's memory goes with it, and must go before the turn does.
         upright = _to_srgb(_to_integers(small)).autorot()
         rgb = upright.numpy().reshape(upright.height, upright.width, 3)
     except pyvips.Error as error:
@@ -115,11 +116,6 @@ def _orientation(image: pyvips.Image) -> int:
     return int(image.get("orientation")) if image.get_typeof("orientation") else 1
 
 
-def _memory_lock(width: int, height: int) -> AbstractContextManager[object]:
-    """Return a lock that lets a process decode only one huge picture at a time."""
-    return _huge_picture_lock if width * height > _HUGE_PIXELS else nullcontext()
-
-
 def _load(data: bytes | Path, kind: str, **options: Any) -> pyvips.Image:
     # A source, unlike a file name, has no syntax for options, so any name is safe.
     if isinstance(data, bytes):
@@ -131,26 +127,31 @@ def _load(data: bytes | Path, kind: str, **options: Any) -> pyvips.Image:
     return pyvips.Operation.call(f"{kind}load_source", source, access="sequential", fail_on="error", **options)
 
 
-def _open(data: bytes | Path, kind: str, longest_side: int) -> tuple[pyvips.Image, int, int]:
-    """Return the picture, already smaller where the format has a cheap way, and its full size before turning."""
+def _open(data: bytes | Path, kind: str, longest_side: int, turns: ExitStack) -> tuple[pyvips.Image, int, int]:
+    """Return the picture, already smaller where the format has a cheap way, and its full size before turning.
+
+    Once the size is known, this waits for the picture's `turn`, and leaves it on `turns`.
+    """
     tiff_page = tiff.Page(0, {})
     if kind == "tiff":
         with _as_file(data) as file:
             tiff_page = tiff.largest_page(file)
         tiff.require_supported(tiff_page)
     if kind in ("jp2", "bmp", "avif") or tiff_page.needs_pillow:
-        return _open_with_pillow(data, kind, longest_side, tiff_page.index)
+        return _open_with_pillow(data, kind, longest_side, tiff_page.index, turns)
     try:
         image = _load(data, kind)
     except pyvips.Error as error:
         if "labq" not in error.detail:
             raise
-        return _open_with_pillow(data, kind, longest_side, tiff_page.index)
+        return _open_with_pillow(data, kind, longest_side, tiff_page.index, turns)
     pages = _pages(data, image) if kind == "tiff" else [image]
     image = max(pages, key=lambda page: page.width * page.height)
     width = image.width
     height = image.height
-    require_pixels(width, height, at_once=bool(image.get_typeof("interlaced")))
+    is_interlaced = bool(image.get_typeof("interlaced"))
+    require_pixels(width, height, at_once=is_interlaced)
+    turns.enter_context(turn(width, height, at_once=is_interlaced or kind in _NEVER_STREAMED))
     factor = shrink_factor(width, height, longest_side)
     if factor > 1 and kind == "jpeg":
         image = _load(data, kind, shrink=min(factor, 8) if min(width, height) >= 8 else 1)
@@ -196,7 +197,9 @@ def _pyramid_level(full: pyvips.Image, pages: list[pyvips.Image], factor: int) -
     return level
 
 
-def _open_with_pillow(data: bytes | Path, kind: str, longest_side: int, page: int) -> tuple[pyvips.Image, int, int]:
+def _open_with_pillow(
+    data: bytes | Path, kind: str, longest_side: int, page: int, turns: ExitStack
+) -> tuple[pyvips.Image, int, int]:
     """Do as `_open` for what the wheel of libvips 8.18 cannot read.
 
     That is JPEG 2000, BMP, animated AVIF, and TIFF in 8-bit Lab, LZMA or Zstandard.
@@ -224,8 +227,8 @@ def _open_with_pillow(data: bytes | Path, kind: str, longest_side: int, page: in
                 # Pillow 13 rounds the reduced size to the nearest, OpenJPEG upwards, and they must agree.
                 step = 1 << halvings
                 opened._size = (math.ceil(width / step) * step, math.ceil(height / step) * step)
-            with _memory_lock(width, height):
-                opened.load()
+            turns.enter_context(turn(width, height, at_once=not halvings))
+            opened.load()
         except (OSError, SyntaxError, ValueError, AssertionError, RuntimeError, DecompressionBombError) as error:
             raise _translate_error(str(error)) from None
     if kind == "avif":

@@ -11,7 +11,7 @@ from celery.signals import worker_process_init
 
 from artpose import host_slots, sources
 from artpose.errors import PictureError, SourceUnavailableError
-from artpose.pictures import Content
+from artpose.pictures import Content, turns
 from artpose.pipeline import Analysed
 from db.results import store
 from db.work import image_queue, runs
@@ -42,6 +42,7 @@ class _Summary(NamedTuple):
 @worker_process_init.connect
 def _share_host_limits(**_: object) -> None:
     host_slots.install(HostSlots(this_process().engine, on_wait=inference.hang_timer.restart).hold)
+    turns.waiting_listeners.append(inference.hang_timer.restart)
 
 
 @app.task(name=IMAGES_TASK, throws=(IncompleteBatch,))
