@@ -27,6 +27,7 @@ from artpose.characters.classifier import drapery
 from artpose.figures import Figures
 from artpose.pictures import decode
 from artpose.pipeline import Analysed, Pipeline
+from artpose.plots.raster import encode_png
 from artpose.plots.sheets import Tile, Window, tile_plate, with_build
 from artpose.skeleton import SEGMENTS
 from benchmarks.real_poses import DATA
@@ -163,7 +164,7 @@ def draw_counted(files: Sequence[Path], measured: Measured, count: int = 30) -> 
         tiles.append(
             Tile(with_build(crop, pose, builds.sizes[index], builds.origins[index], pixels), str(len(tiles) + 1))
         )
-    SHEET.write_bytes(tile_plate(tiles, columns=6).png())
+    SHEET.write_bytes(encode_png(tile_plate(tiles, columns=6), margin=0))
     print(f"{SHEET} shows {len(tiles)} counted figures, drawn at random")
 
 

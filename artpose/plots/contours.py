@@ -1,6 +1,6 @@
 """Builds in the T-pose, over each other and over the Vitruvian outline, as in the paper's Figure 4."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +9,25 @@ import numpy as np
 from artpose.analysis import vitruvian
 from artpose.analysis.contours import ARTIST, MEASURED, TWIN
 from artpose.analysis.poses import Integers
-from artpose.plots.plate import BLUE, GREY, RED, RULE, WASH, WIDTH, Box, Plate, Rgb, panel_grid, shorten
+from artpose.plots.chart import Numbers
+from artpose.plots.pairs import PAIR, pair_plate
+from artpose.plots.palette import BLUE, GREY, RED, RULE, WASH
+from artpose.plots.plate import WIDTH, Box, Plate, Rgb, fit_in_box, panel_grid
 from artpose.skeleton import SEGMENTS, Floats
 
 _ORIGIN_STYLES: dict[int, dict[str, Any]] = {
     MEASURED: {"fill": (RED, 0.42), "edge": RED},
-    TWIN: {"fill": (RED, 0.14), "edge": RED, "linestyles": [(0, (4, 2))]},
-    ARTIST: {"edge": RED, "linestyles": [(0, (1, 2))]},
+    TWIN: {"fill": (RED, 0.14), "edge": RED, "dashes": "2.2 1.6"},
+    ARTIST: {"edge": RED, "dashes": "0.2 1.4"},
 }
 _EDGE_WIDTH = 0.55
 _COLUMNS = 4
 _PANEL_WIDTH = WIDTH / _COLUMNS
-_PANEL_HEIGHT = _PANEL_WIDTH + 30
+_PANEL_HEIGHT = _PANEL_WIDTH + 36
 _HEADING_HEIGHT = 28
+_PROPORTION_COLUMNS = (
+    "grouped_by", "group_name", "age", "drapery", "measure", "figures", "artworks", "value", "low", "high", "note",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +50,22 @@ class ContourPanel:
 
     def corners_under(self) -> Floats:
         return np.empty((0, 4, 2)) if self.under is None else vitruvian.t_pose(self.under, self.sizes, bones=self.bones)
+
+
+def proportion_numbers(rows: Iterable[Any]) -> Numbers:
+    """Tabulate rows of the view `proportions`."""
+    return Numbers(_PROPORTION_COLUMNS, [[getattr(row, name) for name in _PROPORTION_COLUMNS] for row in rows])
+
+
+def t_pose_plate(names: Sequence[tuple[str, str]], t_poses: Sequence[Floats]) -> Plate:
+    """Draw one or two builds, as (10, 4, 2) corners, over the Vitruvian outline. `names` are as in `pair_plate`."""
+    plate, box = pair_plate(names)
+    outline = vitruvian.outline()
+    scale, shift = fit_in_box(np.vstack([outline, *(corners.reshape(-1, 2) for corners in t_poses)]), box)
+    plate.shapes([outline * scale + shift], WASH, RULE)
+    for corners, (colour, dashes) in zip(t_poses, PAIR, strict=False):
+        plate.shapes(corners * scale + shift, (colour, 0.15), colour, 0.7, dashes)
+    return plate
 
 
 def contour_plate(panels: Sequence[ContourPanel]) -> Plate:
@@ -78,8 +100,8 @@ def draw_panel(plate: Plate, panel: ContourPanel, box: Box, extent: float) -> No
     _draw_build(plate, panel.corners() * scale + shift, panel.origins)
     plate.shapes(panel.corners_under() * scale + shift, edge=BLUE, width=_EDGE_WIDTH)
     if panel.legend:
-        legend = shorten(panel.legend, int(box.width / 2.7))
-        plate.text(box.x + box.width / 2, box.y + _HEADING_HEIGHT + box.width + 3, legend, size=6, colour=BLUE)
+        y = box.y + _HEADING_HEIGHT + box.width + 3
+        plate.text(box.x + box.width / 2, y, panel.legend, size=6.5, colour=BLUE, room=box.width - 2)
 
 
 def _draw_vitruvian_man(plate: Plate, outline: Floats) -> None:
@@ -121,6 +143,7 @@ def example_plate(examples: Sequence[ContourExample]) -> Plate:
         first, second, third, fourth = (
             Box(column * _PANEL_WIDTH, row * _PANEL_HEIGHT, _PANEL_WIDTH, _PANEL_HEIGHT) for column in range(_COLUMNS)
         )
+        plate.panels += [first, second, third, fourth]
         plate.heading(first, example.title, example.subtitle)
         plate.picture(example.overlay, _picture_box(first))
         extent = panel_extent([example.over_outline, example.over_average])

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
-from artpose.plots.plate import BLUE, GREY, INK, RED, WASH, WIDTH, Plate, shorten
+from artpose.plots.axes import ticks_around
+from artpose.plots.palette import BLUE, GREY, INK, RED, WASH
+from artpose.plots.plate import WIDTH, Plate
 from artpose.skeleton import Floats
 
 _NAMES_WIDTH = 128
@@ -30,12 +31,11 @@ class IntervalRow(NamedTuple):
 def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: str) -> Plate:
     """Draw a column for each title. An interval that runs off its axis ends in an arrow, and NaN reads `missing`."""
     bottom = _TOP + len(rows) * _ROW_HEIGHT
-    plate = Plate(bottom + 12)
+    plate = Plate(bottom + 10)
     ys = _TOP + _ROW_HEIGHT * np.arange(len(rows))
     for row, y in zip(rows, ys, strict=True):
-        plate.text(
-            _NAMES_WIDTH - 4, y + 2.4, shorten(row.name, 38), align="right", colour=BLUE if row.is_reference else INK
-        )
+        colour = BLUE if row.is_reference else INK
+        plate.text(_NAMES_WIDTH - 4, y + 2.4, row.name, align="right", colour=colour, room=_NAMES_WIDTH - 4)
     plate.lines([[(_NAMES_WIDTH, y), (WIDTH, y)] for y in ys], WASH)
 
     width = (WIDTH - _NAMES_WIDTH) / len(titles)
@@ -43,7 +43,7 @@ def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: 
     for column, title in enumerate(titles):
         left = _NAMES_WIDTH + column * width + _PADDING
         middle = left + width / 2 - _PADDING
-        plate.text(middle, 11, title, size=8)
+        plate.text(middle, 11, title, size=8, room=width)
         intervals = np.array([row.intervals[column] for row in rows])
         is_known = np.isfinite(intervals[:, 0])
         for y in ys[~is_known]:
@@ -60,8 +60,7 @@ def axis_ticks(intervals: Floats) -> Floats:
     reach = _MAX_REACH * np.median(lengths) / 2
     start = np.fmax(np.fmin(lows, values), values - reach).min()
     end = np.fmin(np.fmax(highs, values), values + reach).max()
-    ticks: Floats = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(max(start, 0), end))
-    return ticks
+    return ticks_around(max(start, 0), end, 4)
 
 
 def _draw_column(plate: Plate, intervals: Floats, references: list[int], ys: Floats, left: float, width: float) -> None:
@@ -87,4 +86,4 @@ def _draw_column(plate: Plate, intervals: Floats, references: list[int], ys: Flo
     marks = [[(x, bottom), (x, bottom + 1.5)] for x in x_of(ticks)]
     plate.lines([[(left, bottom), (left + width, bottom)], *marks], GREY, 0.4)
     for tick in ticks if len(ticks) <= _MAX_LABELS else ticks[::2]:
-        plate.tick_label(float(x_of(tick)), bottom + 8, f"{tick:.4g}", "center")
+        plate.tick_label(float(x_of(tick)), bottom + 8, f"{tick:,g}", "center")

@@ -1,44 +1,35 @@
-"""A plate: a chart as wide as a journal's page, drawn in points from its top left corner."""
+"""A plate: a drawing as wide as a journal's page, made in points from its top left corner and kept as SVG."""
 
-import io
 import math
-import warnings
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Literal, NamedTuple, TypeAlias
 
 import cv2
-import matplotlib as mpl
-import matplotlib.figure
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
 
 from artpose.pictures.encoding import encode_jpeg
+from artpose.plots.lettering import one_line, shorten, text_width, wrap
+from artpose.plots.palette import GREY, INK, side_colour
 from artpose.skeleton import BONES, JOINT, Floats
 
 Rgb: TypeAlias = NDArray[np.uint8]
+Paint: TypeAlias = str | tuple[str, float]
+"""A colour, alone or with its opacity."""
+Align: TypeAlias = Literal["left", "center", "right"]
 
-WIDTH = 504
-DPI = 300
-_POINTS_PER_INCH = 72
+WIDTH = 480
+LINE_HEIGHT = 1.25
 
-INK = "#26221e"
-GREY = "#756d63"
-RULE = "#d5cec3"
-WASH = "#efeae1"
-RED = "#b4532a"
-BLUE = "#2f6690"
-CLUSTER_COLOURS = (
-    "#b4532a", "#2f6690", "#b98b1d", "#4f7d4a", "#8a3f6b", "#2c8484", "#7a5a3a", "#5a55a0", "#c06a78", "#6d7422",
-)  # fmt: skip
-
-# STIX comes with matplotlib and has the widths of Times, which is an SVG's viewer is likelier to have.
-_FONTS = ["STIXGeneral", "DejaVu Serif", "serif"]
-_SVG_FONTS = ("'STIXGeneral', 'DejaVu Serif'", "'STIXGeneral', 'Times New Roman', 'Liberation Serif'")
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+_LEAST_SHRINK = 0.8
+# STIX is the PNG's font, and has the widths of Times. font-size-adjust brings any other font near to them.
+_DEFAULTS = (
+    """font-family="STIXGeneral, 'Times New Roman', Times, 'Liberation Serif', serif" font-size-adjust="0.45" """
+    'stroke-linecap="round" stroke-linejoin="round"'
+)
 
 
 class Box(NamedTuple):
@@ -49,25 +40,16 @@ class Box(NamedTuple):
     width: float
     height: float
 
-
-def side_colour(joint: str) -> str:
-    """Return red for the figure's right, blue for its left, and ink for its midline."""
-    side, _, _ = joint.partition("_")
-    return {"right": RED, "left": BLUE}.get(side, INK)
-
-
-def cluster_colour(cluster: int) -> str:
-    """Return the colour of a cluster, counted from 1."""
-    return CLUSTER_COLOURS[(cluster - 1) % len(CLUSTER_COLOURS)]
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        right = self.x + self.width
+        bottom = self.y + self.height
+        return [(self.x, self.y), (right, self.y), (right, bottom), (self.x, bottom)]
 
 
-def shorten(text: str, limit: int) -> str:
-    """Return the text as one printable line of at most `limit` characters."""
-    one_line = " ".join(text.split())
-    printable = "".join(filter(str.isprintable, one_line))
-    if len(printable) <= limit:
-        return printable
-    return printable[: limit - 1].rstrip() + "…"
+class PlacedPicture(NamedTuple):
+    rgb: Rgb
+    box: Box
 
 
 def jpeg_data_url(rgb: Rgb) -> str:
@@ -90,30 +72,31 @@ def fit_in_box(points: Floats, box: Box, scale: float | None = None) -> tuple[fl
     return scale, middle - scale * (low + high) / 2
 
 
-def circle(corners: int = 40) -> Floats:
-    """Return the (corners, 2) points of a unit circle."""
-    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
-    return np.column_stack([np.cos(angles), np.sin(angles)])
+def _paint(attribute: str, paint: Paint) -> str:
+    if isinstance(paint, str):
+        return f'{attribute}="{paint}"'
+    colour, opacity = paint
+    return f'{attribute}="{colour}" {attribute}-opacity="{opacity:.2f}"'
 
 
-@contextmanager
-def _ignore_missing_glyphs() -> Iterator[None]:
-    """Silence matplotlib's warning for each letter that its fonts lack, as in a Japanese artist's name."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        yield
+def _paths(lines: Iterable[ArrayLike]) -> Iterable[str]:
+    """Yield the path data of each line of (k, 2) points that has no NaN."""
+    for line in lines:
+        points = np.asarray(line, float)
+        if np.isfinite(points).all():
+            yield "M" + "L".join(f"{x:.2f} {y:.2f}" for x, y in points.tolist())
 
 
 class Plate:
-    """A canvas to draw on. It has no axes, which are most of what matplotlib spends its time on."""
+    """A canvas to draw on. `Chart` gives it a title and saves it."""
 
     def __init__(self, height: float, width: float = WIDTH) -> None:
-        inches = (width / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
-        self.mpl_figure = matplotlib.figure.Figure(figsize=inches, dpi=DPI, facecolor="white")
-        self.mpl_figure.suppressComposite = True
-        self._height = height
-        self._svg_images: list[str] = []
-        self._transform = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + self.mpl_figure.transFigure
+        self.width = width
+        self.height = height
+        self.pictures: list[PlacedPicture] = []
+        self.panels: list[Box] = []
+        """Parts that can be read on their own, so that a narrow page may put them under each other."""
+        self._elements: list[str] = []
 
     def text(
         self,
@@ -121,94 +104,96 @@ class Plate:
         y: float,
         words: str,
         size: float = 7.5,
-        align: Literal["left", "center", "right"] = "center",
+        align: Align = "center",
         colour: str = INK,
-        **style: Any,
+        *,
+        style: Literal["normal", "italic", "bold"] = "normal",
+        upright: bool = False,
+        room: float | None = None,
     ) -> None:
-        """Write on the baseline `y`. Dollar signs stay dollar signs."""
-        font = {"fontfamily": _FONTS, "fontsize": size, "parse_math": False, **style}
-        self.mpl_figure.text(x, y, words, transform=self._transform, ha=align, color=colour, **font)
+        """Write on the baseline `y`. To fit the width `room`, the words are made a little smaller, and then cut."""
+        line = one_line(words)
+        if room is not None and text_width(line, size) > room:
+            size *= max(_LEAST_SHRINK, 0.99 * room / text_width(line, size))
+            line = shorten(line, size, room)
+        if not line:
+            return
+        attributes = f'x="{x:.2f}" y="{y:.2f}" font-size="{size:.2f}" text-anchor="{_ANCHORS[align]}" fill="{colour}"'
+        if style != "normal":
+            attributes += ' font-weight="bold"' if style == "bold" else ' font-style="italic"'
+        if upright:
+            attributes += f' transform="rotate(-90 {x:.2f} {y:.2f})"'
+        self._elements.append(f"<text {attributes}>{escape(line)}</text>")
+
+    def paragraph(self, box: Box, words: str, size: float, colour: str = INK, align: Align = "left") -> float:
+        """Write as many lines as a box holds, and return the height that they take."""
+        step = LINE_HEIGHT * size
+        x = box.x + box.width * {"left": 0, "center": 0.5, "right": 1}[align]
+        lines = list(wrap(words, size, box.width, int(box.height / step)))
+        for index, line in enumerate(lines):
+            self.text(x, box.y + size + index * step, line, size, align, colour)
+        return len(lines) * step
 
     def heading(self, box: Box, title: str, subtitle: str) -> None:
-        """Write two centred lines at the top of a box, cut to its width."""
+        """Write two centred lines at the top of a box."""
         middle = box.x + box.width / 2
-        self.text(middle, box.y + 11, shorten(title, int(box.width / 3.9)), size=8.5)
-        self.text(middle, box.y + 20.5, shorten(subtitle, int(box.width / 2.9)), size=6.8, colour=GREY, style="italic")
+        self.text(middle, box.y + 11, title, size=8.5, room=box.width - 4)
+        self.text(middle, box.y + 20.5, subtitle, size=6.8, colour=GREY, style="italic", room=box.width - 2)
 
-    def tick_label(self, x: float, y: float, words: str, align: Literal["left", "center", "right"]) -> None:
+    def tick_label(self, x: float, y: float, words: str, align: Align) -> None:
         """Write small and grey, as along an axis."""
         self.text(x, y, words, size=6.5, align=align, colour=GREY)
 
-    def lines(self, lines: Iterable[ArrayLike], colour: Any = INK, width: float = 0.5) -> None:
-        """Draw lines of (k, 2) points each, in one colour or one for each."""
-        self._add(LineCollection(list(lines), colors=colour, linewidths=width, capstyle="round", joinstyle="round"))
+    def lines(self, lines: Iterable[ArrayLike], colour: Paint = INK, width: float = 0.5) -> None:
+        """Draw lines of (k, 2) points each. One with a NaN is left out."""
+        data = "".join(_paths(lines))
+        if data:
+            self._elements.append(f'<path d="{data}" fill="none" {_paint("stroke", colour)} stroke-width="{width:g}"/>')
 
     def shapes(
-        self, shapes: Iterable[ArrayLike], fill: Any = "none", edge: Any = "none", width: float = 0.5, **style: Any
+        self,
+        shapes: Iterable[ArrayLike],
+        fill: Paint = "none",
+        edge: Paint = "none",
+        width: float = 0.5,
+        dashes: str = "none",
     ) -> None:
-        """Draw polygons of (k, 2) points each. One with a NaN is left out."""
-        polygons = [np.asarray(shape, float) for shape in shapes]
-        # An empty polygon keeps the others in step with their colours.
-        polygons = [polygon if np.isfinite(polygon).all() else np.empty((0, 2)) for polygon in polygons]
-        self._add(PolyCollection(polygons, facecolors=fill, edgecolors=edge, linewidths=width, **style))
+        """Draw polygons of (k, 2) points each. One with a NaN is left out. `dashes` is such as "2 1"."""
+        style = f'{_paint("fill", fill)} {_paint("stroke", edge)} stroke-width="{width:g}" stroke-dasharray="{dashes}"'
+        self._elements += [f'<path d="{data}Z" {style}/>' for data in _paths(shapes)]
 
-    def dots(self, centres: Floats, radius: float, fill: Any = INK) -> None:
-        self.shapes(np.asarray(centres)[:, None] + radius * circle(12), fill)
+    def dots(self, centres: ArrayLike, radius: float, fill: Paint = INK) -> None:
+        """Draw a dot at each of (k, 2) points that is not NaN."""
+        for x, y in np.reshape(centres, (-1, 2)).tolist():
+            if math.isfinite(x + y):
+                self._elements.append(f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{radius:g}" {_paint("fill", fill)}/>')
 
-    def skeleton(self, pose: Floats, seen: Floats | None = None, width: float = 1.2) -> None:
-        """Draw a (15, 2) pose in points. A bone is fainter the smaller its share in (15,) `seen`."""
+    def skeleton(self, pose: Floats, seen: Floats | None = None, width: float = 1.2, colour: str | None = None) -> None:
+        """Draw a (15, 2) pose in points, by default in its sides' colours. A bone is fainter the less it is `seen`."""
         opacity = np.ones(len(pose)) if seen is None else np.clip(0.15 + 1.4 * seen, 0, 1)
-        lines = []
-        colours = []
         for start, end in BONES:
-            line = pose[[JOINT[start], JOINT[end]]]
-            if np.isfinite(line).all():
-                lines.append(line)
-                colours.append((side_colour(end), opacity[JOINT[end]]))
-        self.lines(lines, colours, width)
+            self.lines([pose[[JOINT[start], JOINT[end]]]], (colour or side_colour(end), opacity[JOINT[end]]), width)
         nose = JOINT["nose"]
-        self.dots(pose[[nose]], 1.6 * width, (INK, opacity[nose]))
+        self.dots(pose[nose], 1.6 * width, (colour or INK, opacity[nose]))
 
     def picture(self, rgb: Rgb, box: Box) -> None:
         """Stretch a picture over a box, under everything that is drawn."""
+        self.pictures.append(PlacedPicture(rgb, box))
 
-        def pixels(points: float) -> int:
-            return round(points * DPI / _POINTS_PER_INCH)
+    def paste(self, other: "Plate", x: float, y: float) -> None:
+        """Copy another plate onto this one, with its top left corner at `x`, `y`."""
+        self._elements += [f'<g transform="translate({x:.2f} {y:.2f})">', *other._elements, "</g>"]
+        for rgb, box in other.pictures:
+            self.picture(rgb, box._replace(x=box.x + x, y=box.y + y))
 
-        rgba = cv2.cvtColor(resize(rgb, pixels(box.width), pixels(box.height)), cv2.COLOR_RGB2RGBA)
-        self.mpl_figure.figimage(rgba, pixels(box.x), pixels(self._height - box.y - box.height), zorder=0)
-        place = f'x="{box.x:.2f}" y="{box.y:.2f}" width="{box.width:.2f}" height="{box.height:.2f}"'
-        self._svg_images.append(f'<image {place} preserveAspectRatio="none" xlink:href="{jpeg_data_url(rgb)}"/>')
-
-    def _add(self, collection: LineCollection | PolyCollection) -> None:
-        collection.set(transform=self._transform, zorder=1)
-        self.mpl_figure.add_artist(collection)
-
-    def svg(self) -> bytes:
-        """Render as SVG, with text as text. Pictures go in as JPEG: matplotlib's PNG is ten times as large and slow."""
-        buffer = io.StringIO()
-        for image in self.mpl_figure.images:
-            image.set_visible(False)
-        with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "artpose"}), _ignore_missing_glyphs():
-            metadata = {"Date": None, "Creator": "artpose"}
-            self.mpl_figure.savefig(buffer, format="svg", facecolor="none", metadata=metadata)
-        for image in self.mpl_figure.images:
-            image.set_visible(True)
-        background = "".join(['<rect width="100%" height="100%" fill="#fff"/>', *self._svg_images])
-        svg = buffer.getvalue().replace(*_SVG_FONTS)
-        return svg.replace("</defs>", f"</defs>{background}", 1).encode()
-
-    def png(self) -> bytes:
-        """Render as PNG, at `DPI`."""
-        canvas = FigureCanvasAgg(self.mpl_figure)
-        with _ignore_missing_glyphs():
-            canvas.draw()
-        # OpenCV encodes it in a quarter of the time that Pillow takes.
-        _, encoded = cv2.imencode(".png", cv2.cvtColor(np.asarray(canvas.buffer_rgba()), cv2.COLOR_RGBA2BGR))
-        return bytes(encoded)
-
-    def _repr_svg_(self) -> str:
-        return self.svg().decode()
+    def markup(self, *, pictures: bool = True) -> str:
+        """Return the drawing as an SVG group, with text as text and pictures as JPEG."""
+        images = [
+            f'<image x="{x:.2f}" y="{y:.2f}" width="{width:.2f}" height="{height:.2f}" preserveAspectRatio="none" '
+            f'xlink:href="{jpeg_data_url(rgb)}"/>'
+            for rgb, (x, y, width, height) in (self.pictures if pictures else ())
+        ]
+        return "\n".join([f'<g class="plate" {_DEFAULTS}>', *images, *self._elements, "</g>"])
 
 
 def panel_grid(count: int, max_columns: int, height: float, max_width: float = WIDTH) -> tuple[Plate, Sequence[Box]]:
@@ -217,8 +202,8 @@ def panel_grid(count: int, max_columns: int, height: float, max_width: float = W
     columns = math.ceil(count / rows)
     width = min(max_width, WIDTH / columns)
     margin = (WIDTH - columns * width) / 2
-    boxes = []
+    plate = Plate(rows * height)
     for index in range(count):
         row, column = divmod(index, columns)
-        boxes.append(Box(margin + column * width, row * height, width, height))
-    return Plate(rows * height), boxes
+        plate.panels.append(Box(margin + column * width, row * height, width, height))
+    return plate, plate.panels

@@ -7,7 +7,6 @@ from typing import Self
 
 import cv2
 import numpy as np
-from matplotlib.colors import to_rgb
 
 from artpose.analysis import vitruvian
 from artpose.analysis.clusters import Skeletons
@@ -15,9 +14,10 @@ from artpose.analysis.contours import MEASURED
 from artpose.analysis.poses import Integers
 from artpose.drawing import FRACTION_BITS, fixed_point
 from artpose.pictures import Picture
-from artpose.plots.clusters import draw_cluster_number, draw_mean_skeleton
+from artpose.plots.clusters import ClusterNames, draw_cluster_number, draw_mean_skeleton
 from artpose.plots.contours import ContourPanel, draw_panel, panel_extent
-from artpose.plots.plate import GREY, RED, WASH, WIDTH, Box, Plate, Rgb, resize, shorten, side_colour
+from artpose.plots.palette import GREY, RED, WASH, rgb_bytes, side_colour
+from artpose.plots.plate import WIDTH, Box, Plate, Rgb, resize
 from artpose.skeleton import BONES, JOINT, Floats
 
 TYPICAL_TILES = 5
@@ -36,10 +36,6 @@ class Tile:
     detail: str = ""
     source: str = ""
     """What leads to the picture: the figure's id, the collection and the file."""
-
-
-def _rgb_bytes(colour: str) -> tuple[int, ...]:
-    return tuple(round(255 * channel) for channel in to_rgb(colour))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +62,8 @@ class Window:
 
     def crop(self, picture: Picture | None) -> Rgb:
         """Return what the window shows; plain paper where there is no picture."""
-        tile = np.full((self.side, self.side, 3), _rgb_bytes(WASH), np.uint8)
+        paper_row = np.full((1, self.side, 3), rgb_bytes(WASH), np.uint8)
+        tile = paper_row.repeat(self.side, axis=0)
         if picture is None:
             return tile
         height, width, _ = picture.rgb.shape
@@ -92,7 +89,7 @@ def with_skeleton(rgb: Rgb, pose: Floats) -> Rgb:
     # First a pale halo, which sets the lines off from a dark painting.
     for halo in (2, 0):
         for start, end in bones:
-            colour = _rgb_bytes(WASH if halo else side_colour(end))
+            colour = rgb_bytes(WASH if halo else side_colour(end))
             start_point = fixed_point(pose[JOINT[start]])
             end_point = fixed_point(pose[JOINT[end]])
             cv2.line(rgb, start_point, end_point, colour, thickness + halo, cv2.LINE_AA, FRACTION_BITS)
@@ -108,22 +105,17 @@ def with_build(rgb: Rgb, pose: Floats, sizes: Floats, origins: Integers, pixels:
     rectangles = vitruvian.rectangles_on_pose(sizes, pose, pixels)[origins == MEASURED]
     outlines = [np.array([fixed_point(corner) for corner in own]) for own in rectangles if np.isfinite(own).all()]
     for colour, thickness in ((WASH, 3), (RED, 2)):
-        cv2.polylines(rgb, outlines, True, _rgb_bytes(colour), thickness, cv2.LINE_AA, FRACTION_BITS)
+        cv2.polylines(rgb, outlines, True, rgb_bytes(colour), thickness, cv2.LINE_AA, FRACTION_BITS)
     return rgb
 
 
 def _draw_strip(plate: Plate, tiles: Sequence[Tile], x: float, y: float, step: float) -> None:
-    """Draw tiles in a row, over their titles. They go in as one picture, which is much quicker."""
-    if not tiles:
-        return
-    pixels = len(tiles[0].rgb)
-    gap = pixels // 20
-    strip = np.hstack([np.pad(tile.rgb, ((0, 0), (0, gap), (0, 0)), constant_values=255) for tile in tiles])
-    side = step * pixels / (pixels + gap)
-    plate.picture(strip, Box(x, y, step * len(tiles), side))
+    """Draw tiles in a row, over their titles."""
+    side = 0.95 * step
     for index, tile in enumerate(tiles):
-        title = shorten(tile.title, int(side / 2.8))
-        plate.text(x + index * step, y + side + 6, title, size=5.5, align="left", colour=GREY)
+        left = x + index * step
+        plate.picture(tile.rgb, Box(left, y, side, side))
+        plate.text(left, y + side + 7, tile.title, size=6.5, align="left", colour=GREY, room=side)
 
 
 def tile_plate(tiles: Sequence[Tile], columns: int) -> Plate:
@@ -138,20 +130,22 @@ def tile_plate(tiles: Sequence[Tile], columns: int) -> Plate:
 
 
 def cluster_plate(
-    numbers: Sequence[int], skeletons: Skeletons, typical: Sequence[Sequence[Tile]], rare: Sequence[Sequence[Tile]]
+    clusters: ClusterNames, skeletons: Skeletons, typical: Sequence[Sequence[Tile]], rare: Sequence[Sequence[Tile]]
 ) -> Plate:
     """Draw a row for each cluster: its mean skeleton, up to five typical members and up to three rare ones."""
     rare_column = 1 + TYPICAL_TILES + 0.2
     step = WIDTH / (rare_column + RARE_TILES)
-    top = 13
-    row_height = step + _CAPTION_HEIGHT
-    plate = Plate(top + len(numbers) * row_height)
+    top = 10
+    name_height = 14
+    row_height = name_height + step + _CAPTION_HEIGHT
+    plate = Plate(top + len(clusters) * row_height)
     for column, title in ((0, "mean"), (1, "typical"), (rare_column, "rare")):
         plate.text(column * step, 8, title, align="left", colour=GREY, style="italic")
-    for index, number in enumerate(numbers):
-        y = top + index * row_height
-        draw_cluster_number(plate, 0, y + 7, number)
-        draw_mean_skeleton(plate, skeletons, index, Box(11, y + 3, step - 18, step - 8))
+    for index, (number, name) in enumerate(clusters.items()):
+        y = top + index * row_height + name_height
+        draw_cluster_number(plate, 0, y - 4, number)
+        plate.text(13, y - 4, name, align="left", room=WIDTH - 13)
+        draw_mean_skeleton(plate, skeletons, index, Box(4, y + 3, step - 12, step - 8))
         _draw_strip(plate, typical[index][:TYPICAL_TILES], step, y, step)
         _draw_strip(plate, rare[index][:RARE_TILES], rare_column * step, y, step)
     return plate
@@ -166,5 +160,6 @@ def contour_sheet(panels: Sequence[ContourPanel], tiles: Sequence[Sequence[Tile]
     for index, (panel, own) in enumerate(zip(panels, tiles, strict=True)):
         y = index * row_height
         draw_panel(plate, panel, Box(0, y, step, row_height), extent)
-        _draw_strip(plate, own, step + 4, y + 22, step - 1)
+        _draw_strip(plate, own, step, y + 26, step)
+        plate.panels += [Box(column * step, y, step, row_height) for column in range(1 + len(own))]
     return plate

@@ -1,7 +1,7 @@
 """The report of an analysis: one HTML page that needs nothing else, with its charts and tables as files beside it.
 
-`builder` puts it together from the list in `sections`. That takes most of a second to import, chiefly for
-matplotlib, so it is imported only when a report is about to be written.
+`builder` puts it together from the list in `sections`. It is imported only when a report is about to be written,
+so that other commands start without OpenCV and libvips.
 """
 
 import importlib

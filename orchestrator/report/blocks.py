@@ -1,11 +1,13 @@
 """What a section is made of. `page.html` lays these out, and escapes all of their text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from artpose.plots.plate import Rgb
+from artpose.plots.chart import Chart
+from artpose.plots.plate import Plate
 from artpose.plots.sheets import Tile
+from artpose.references import Reference
 
 
 @dataclass(frozen=True)
@@ -18,24 +20,29 @@ class ClusterSheet:
     """Its size and stability."""
     claims: str
     """The groups that are over-represented in it."""
-    skeleton: Rgb
+    skeleton: Plate
     typical: Sequence[Tile]
     rare: Sequence[Tile]
 
 
 @dataclass(frozen=True)
-class Chart:
-    """A plate from `ReportContext.save_chart`. The page shows its tiles or sheets if it has any, else its SVG."""
+class ChartBlock:
+    """A chart on the page, which shows its tiles or sheets if it has any, and else its plate."""
 
-    name: str
-    caption: str
-    svg: bytes
+    chart: Chart
     tables: Sequence[str] = ()
-    """The names, without ".csv", of the files that hold its numbers."""
+    """The names, without ".csv", of the whole tables that its numbers are from."""
+    folded: bool = False
+    """Show only the title until it is clicked."""
     tiles: Sequence[Tile] = ()
     columns: int = 6
     """How many tiles stand in a row."""
     sheets: Sequence[ClusterSheet] = ()
+
+
+def fold_all_but_first(blocks: Iterable[ChartBlock]) -> list[ChartBlock]:
+    """Keep charts of one kind from standing in a row."""
+    return [replace(block, folded=index > 0) for index, block in enumerate(blocks)]
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Table:
     rows: Sequence[Sequence[object]]
     """Whole numbers are aligned right, with separators; all else is text."""
     tables: Sequence[str] = ()
-    """As in `Chart`."""
+    """As in `ChartBlock`."""
     folded: bool = False
     """Show only the caption until it is clicked."""
 
@@ -59,10 +66,15 @@ class Finding:
     text: str
     tiles: Sequence[Tile] = ()
     tables: Sequence[str] = ()
-    """As in `Chart`."""
+    """As in `ChartBlock`."""
 
 
-Block: TypeAlias = str | Chart | Table | Finding
+@dataclass(frozen=True)
+class Bibliography:
+    references: Sequence[Reference]
+
+
+Block: TypeAlias = str | ChartBlock | Table | Finding | Bibliography
 
 
 @dataclass(frozen=True)
@@ -70,3 +82,7 @@ class Section:
     title: str
     blocks: Sequence[Block | None]
     """A string is a paragraph, and None is nothing."""
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [block.chart for block in self.blocks if isinstance(block, ChartBlock)]

@@ -1,28 +1,30 @@
 """Build a report: its folders, its tables, each section in turn, and last its page."""
 
 import shutil
-from base64 import b64encode
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from artpose.atomic import atomic_path
-from artpose.plots.plate import cluster_colour, jpeg_data_url
+from artpose.plots.chart import MEDIA_TYPES, Chart
+from artpose.plots.palette import theme_css
+from artpose.plots.plate import jpeg_data_url
 from db.analyses import csv_tables
 from db.analyses.results import Results
 from db.analyses.snapshots import find_analysis
-from orchestrator.report.blocks import Chart, Section
+from orchestrator.report.blocks import Section
 from orchestrator.report.context import ReportContext
 from orchestrator.report.folder import point_index_at
-from orchestrator.report.sections import SECTIONS
+from orchestrator.report.sections import SECTIONS, STATISTICS
 
 
 def build_report(engine: Engine, analysis_id: int, page: Path, compare: Sequence[str]) -> None:
     """Write an analysis's page, with its files beside it. For the latest, also write a redirect in the folder above."""
-    with engine.connect() as connection, ThreadPoolExecutor(1) as executor:
+    with engine.connect() as connection, ThreadPoolExecutor(2) as executor:
         # A name in `compare` that fits nothing is refused here, before the old report is gone.
         report = ReportContext(Results(connection, analysis_id), page.parent, compare)
         page.unlink(missing_ok=True)
@@ -30,15 +32,32 @@ def build_report(engine: Engine, analysis_id: int, page: Path, compare: Sequence
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True, exist_ok=True)
 
-        # Postgres works on the long tables while this thread draws.
-        tables = executor.submit(_save_result_tables, engine, report)
-        sections = [make_section(report) for make_section in SECTIONS]
-        tables.result()
+        # Postgres works on the long tables, and libvips on the PNGs, while this thread draws.
+        saving = [executor.submit(_save_result_tables, engine, report)]
+        sections = []
+        for make_section in SECTIONS:
+            section = make_section(report)
+            if section:
+                sections.append(section)
+                saving += [executor.submit(chart.save, report.chart_folder) for chart in section.charts]
+        html = _render(report, sections)
+        for future in saving:
+            future.result()
 
         with atomic_path(page) as draft:
-            draft.write_text(_render(report, [section for section in sections if section]), encoding="utf-8")
+            draft.write_text(html, encoding="utf-8")
         if find_analysis(connection).analysis_id == analysis_id:
             point_index_at(page)
+
+
+def charts_without_pictures(connection: Connection, analysis_id: int) -> list[Chart]:
+    """Draw the report's charts from the stored analysis alone, with no pixel of any painting."""
+    # The sections' tables are not wanted.
+    with TemporaryDirectory() as folder:
+        report = ReportContext(Results(connection, analysis_id), Path(folder), compare=(), shows_paintings=False)
+        report.table_folder.mkdir()
+        sections = [make_section(report) for make_section in STATISTICS]
+    return [chart for section in sections if section for chart in section.charts]
 
 
 def _save_result_tables(engine: Engine, report: ReportContext) -> None:
@@ -55,7 +74,5 @@ def _render(report: ReportContext, sections: Sequence[Section]) -> str:
     loader = PackageLoader("orchestrator.report", ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters["jpeg"] = jpeg_data_url
-    environment.filters["svg"] = lambda svg: f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
-    environment.filters["colour"] = cluster_colour
-    environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    environment.globals |= {"theme_css": theme_css, "FORMATS": MEDIA_TYPES}
     return environment.get_template("page.html").render(report=report, sections=sections)

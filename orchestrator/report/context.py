@@ -13,20 +13,20 @@ from artpose.analysis.photographs import PHOTOGRAPHS_GROUP
 from artpose.analysis.reasons import Part
 from artpose.errors import ArtposeError
 from artpose.export.spreadsheets import write_csv
+from artpose.plots.chart import Chart, Numbers, file_stem
 from artpose.plots.plate import Plate
 from artpose.plots.sheets import Tile, tile_plate
 from artpose.spelling import fold
 from db.analyses import findings
 from db.analyses.proportions import published_groups
 from db.analyses.results import Results
-from orchestrator.report.blocks import Chart, Table
+from orchestrator.report.blocks import ChartBlock, Table
 from orchestrator.report.folder import CHART_FOLDER, TABLE_FOLDER
-from orchestrator.report.pictures import PictureLoader
+from orchestrator.report.pictures import PicturedFigure, PictureLoader
 from orchestrator.terminal import counted
 
 _MAX_LISTED_GROUPS = 40
 _MAX_COLLECTIONS_IN_SUBJECT = 3
-_MAX_FILE_STEM = 60
 
 
 class Group(NamedTuple):
@@ -49,6 +49,16 @@ class Group(NamedTuple):
 EVERYONE = Group(ALL, ALL)
 
 
+def figure_numbers(figures: Sequence[PicturedFigure], **columns: Sequence[object]) -> Numbers:
+    """List the figures that a chart shows, with a value for each in any more columns."""
+    names = ("figure_id", "artwork_id", "artist", "attribution", "title", "date", "collection", "file")
+    rows = [
+        [*values, *(getattr(figure.row, name) for name in names)]
+        for figure, *values in zip(figures, *columns.values(), strict=True)
+    ]
+    return Numbers([*columns, *names], rows)
+
+
 class Count(NamedTuple):
     """What a number rests on. As text it is "12 figures in 5 works"."""
 
@@ -60,9 +70,10 @@ class Count(NamedTuple):
 
 
 class ReportContext:
-    """A report that is being written into `folder`."""
+    """A report that is being written into `folder`. Without `shows_paintings`, no picture is read or drawn."""
 
-    def __init__(self, results: Results, folder: Path, compare: Sequence[str]) -> None:
+    def __init__(self, results: Results, folder: Path, compare: Sequence[str], shows_paintings: bool = True) -> None:
+        self.shows_paintings = shows_paintings
         self.results = results
         self.parameters = results.analysis.parameters
         self.record = results.record()
@@ -184,26 +195,25 @@ class ReportContext:
 
     def file_stem(self, name: str) -> str:
         """Return a safe file name that no earlier call gave. `name` may hold users' text."""
-        stem = re.sub(r"[^a-z0-9]+", "-", name.casefold())[:_MAX_FILE_STEM].strip("-")
+        stem = file_stem(name)
         while stem in self._chart_names:
             stem += "-2"
         self._chart_names.add(stem)
         return stem
 
-    def save_chart(self, name: str, plate: Plate, caption: str, tables: Sequence[str] = ()) -> Chart:
-        """Save a plate as SVG and PNG, and return its block. `name` may hold users' text."""
-        stem = self.file_stem(name)
-        svg = plate.svg()
-        (self.chart_folder / f"{stem}.svg").write_bytes(svg)
-        (self.chart_folder / f"{stem}.png").write_bytes(plate.png())
-        return Chart(stem, caption, svg, tables)
+    def chart(
+        self, name: str, title: str, plate: Plate, numbers: Numbers, caption: str, tables: Sequence[str] = ()
+    ) -> ChartBlock:
+        """Return the block of a chart, which the builder will save. `name` may hold users' text."""
+        source = f"artpose, analysis {self.record.analysis_id}."
+        return ChartBlock(Chart(self.file_stem(name), title, plate, numbers, caption, source), tables)
 
-    def save_tiles(
-        self, name: str, tiles: Sequence[Tile], columns: int, caption: str, tables: Sequence[str] = ()
-    ) -> Chart:
-        """Save tiles as one plate, and return a block that shows them singly."""
-        chart = self.save_chart(name, tile_plate(tiles, columns), caption, tables)
-        return replace(chart, tiles=tiles, columns=columns)
+    def tile_chart(
+        self, name: str, title: str, tiles: Sequence[Tile], columns: int, numbers: Numbers, caption: str
+    ) -> ChartBlock:
+        """Return a block that is saved as one plate, and shows its tiles singly."""
+        block = self.chart(name, title, tile_plate(tiles, columns), numbers, caption)
+        return replace(block, tiles=tiles, columns=columns)
 
     def save_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         """Save rows as CSV, and return the name, for a block's `tables`."""

@@ -9,12 +9,13 @@ from artpose.characters.classifier import DRAPERY
 from artpose.characters.forecast import StrangerRate
 from artpose.characters.methods import Method
 from artpose.characters.positions import ARMS, PLACES, ClassifiedFigures
+from artpose.plots.chart import Numbers
 from artpose.plots.intervals import IntervalRow, interval_plate
 from db.characters import classifiers, scoring
 from db.characters.positions import load_classified_figures
 from db.selection import Selection
-from orchestrator.report.blocks import Block, Chart, Section, Table
-from orchestrator.report.context import Count, ReportContext
+from orchestrator.report.blocks import Block, ChartBlock, Section, Table
+from orchestrator.report.context import Count, ReportContext, figure_numbers
 
 _EXAMPLES_PER_LABEL = 6
 _MAX_PICTURED_LABELS = 6
@@ -107,25 +108,26 @@ def _positions_table(report: ReportContext, classifier: str, classified: Classif
     return Table(f"{classifier}: who stands where.", header, rows, [places, table])
 
 
-def _arms_chart(report: ReportContext, classifier: str, classified: ClassifiedFigures, stem: str) -> Chart:
+def _arms_chart(report: ReportContext, classifier: str, classified: ClassifiedFigures, stem: str) -> ChartBlock:
     arms = classified.arms()
     rows = []
     for label, intervals in zip(classified.labels, arms.tolist(), strict=True):
         for angle, interval in zip(ARMS, intervals, strict=True):
             rows.append((label, angle, *(round(degrees, 1) for degrees in interval)))
-    table = report.save_table(f"{stem}_arms", ["label", "angle", "degrees", "low", "high"], rows)
+    numbers = Numbers(["label", "angle", "degrees", "low", "high"], rows)
+    table = report.save_table(f"{stem}_arms", *numbers)
     by_label = [IntervalRow(label, own) for label, own in zip(classified.labels, arms, strict=True)]
     plate = interval_plate(by_label, [angle.replace("_", " ") for angle in ARMS], "not seen")
     caption = (
-        f"{classifier}: how they hold their arms. Mean angles in degrees, with 95% intervals over works, "
+        "Mean angles in degrees, with 95% intervals over works, "
         "training works included. A straight elbow is 180; so is the shoulder of an arm held out sideways."
     )
-    return report.save_chart(f"{stem}-arms", plate, caption, [table])
+    return report.chart(f"{stem}-arms", f"{classifier}: how they hold their arms", plate, numbers, caption, [table])
 
 
 def _example_charts(
     report: ReportContext, classifier: str, classified: ClassifiedFigures, stem: str
-) -> Iterator[Chart]:
+) -> Iterator[ChartBlock]:
     probabilities = dict(zip(classified.figure_ids.tolist(), classified.probabilities.tolist(), strict=True))
     others = classified.only(~classified.is_taught)
     figure_counts = np.bincount(others.choices, minlength=len(others.labels))
@@ -133,12 +135,17 @@ def _example_charts(
     for index in commonest_first[:_MAX_PICTURED_LABELS]:
         label = others.labels[index]
         ids = others.spread_of_figures(index, _EXAMPLES_PER_LABEL)
-        tiles = []
-        for figure_id, figure in zip(ids, report.pictures.load(ids), strict=True):
-            tile = figure.tile()
-            tiles.append(replace(tile, title=f"{probabilities[figure_id]:.0%}: {tile.title}"))
-        if tiles:
-            caption = f"{classifier}: figures named {label}, from the likeliest to the least likely, one from a work."
-            if classified.is_taught.any():
-                caption += " Training works are left out."
-            yield report.save_tiles(f"{stem}-{label}", tiles, _EXAMPLES_PER_LABEL, caption)
+        if not ids:
+            continue
+        figures = report.pictures.load(ids)
+        own = [round(probabilities[figure_id], 4) for figure_id in ids]
+        tiles = [
+            replace(figure.tile(), title=f"{probability:.0%}: {figure.title}")
+            for figure, probability in zip(figures, own, strict=True)
+        ]
+        caption = "From the likeliest to the least likely, one from a work."
+        if classified.is_taught.any():
+            caption += " Training works are left out."
+        numbers = figure_numbers(figures, label=[label] * len(ids), probability=own)
+        title = f"{classifier}: figures named {label}"
+        yield report.tile_chart(f"{stem}-{label}", title, tiles, _EXAMPLES_PER_LABEL, numbers, caption)

@@ -1,6 +1,6 @@
 """The sections on the clusters of whole poses and of gestures, and on the rarest poses."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,17 +12,19 @@ from artpose.analysis.clusters import Skeletons
 from artpose.analysis.features import Body
 from artpose.analysis.reasons import CLUSTER_PARTS
 from artpose.analysis.stability import DOUBTFUL, FAIRLY_STABLE, STABLE
-from artpose.plots.clusters import Leaves, dendrogram
-from artpose.plots.sheets import RARE_TILES, TYPICAL_TILES, Window, cluster_plate, with_skeleton
-from artpose.skeleton import JOINTS, Floats
-from orchestrator.report.blocks import Block, Chart, ClusterSheet, Section
-from orchestrator.report.context import Count, ReportContext
+from artpose.plots.chart import Numbers
+from artpose.plots.clusters import ClusterNames, Leaves, dendrogram, mean_skeleton_plate
+from artpose.plots.sheets import RARE_TILES, TYPICAL_TILES, cluster_plate
+from artpose.skeleton import JOINTS
+from orchestrator.report.blocks import Block, ChartBlock, ClusterSheet, Section
+from orchestrator.report.context import Count, ReportContext, figure_numbers
 
 BODY_WORDS = {"whole": "whole-body", "upper": "upper-body"}
 
 _MAX_CLUSTERS = 20
 _MAX_CLAIMS = 6
-_MEAN_TILE_SIDE = 240
+_MEAN_SIDE = 54
+_MIN_FIGURES_FOR_TREE = 6
 _STABILITY_WORDS = ((STABLE, "stable"), (FAIRLY_STABLE, "fairly stable"), (DOUBTFUL, "doubtful"), (0, "unstable"))
 _CLUSTER_TABLES = {"whole": ("clusters", "cluster_members"), "upper": ("upper_clusters", "upper_cluster_members")}
 
@@ -66,9 +68,12 @@ def _clusters_section(report: ReportContext, body: Body, title: str, method: str
     if clusters and report.parameters.clusters is None:
         method += f" The cut into {len(clusters)} was chosen for its stability."
     blocks: list[Block] = [f"{method} {report.describe_usage(part)}"]
-    if clusters and (body == "whole" or not report.used("clusters").figures):
-        blocks.append(_dendrogram_chart(report, body))
-    if clusters:
+    has_sheets = bool(clusters) and report.shows_paintings
+    # Beside the whole poses' tree and the gestures' sheets, a second tree would say little.
+    needs_tree = body == "whole" or not report.used("clusters").figures or not has_sheets
+    if needs_tree and report.used(part).figures >= _MIN_FIGURES_FOR_TREE:
+        blocks.append(_dendrogram_chart(report, body, clusters))
+    if has_sheets:
         blocks.append(_sheets_chart(report, body, clusters))
     blocks.append(report.usage_table(part))
     return Section(title, blocks)
@@ -80,71 +85,94 @@ def shown_clusters(report: ReportContext, body: Body) -> list[Row[Any]]:
     return sorted(largest, key=lambda row: row.cluster)
 
 
+def cluster_names(clusters: Sequence[Row[Any]]) -> ClusterNames:
+    return {row.cluster: row.name or "" for row in clusters}
+
+
 def mean_skeletons(rows: Sequence[Row[Any]]) -> Skeletons:
     """Return the skeletons in rows of clusters or of leaves."""
     poses = np.array([row.skeleton for row in rows]).reshape(len(rows), len(JOINTS), 2)
     return Skeletons(poses, np.array([row.seen for row in rows]))
 
 
-def _dendrogram_chart(report: ReportContext, body: Body) -> Chart:
+def _dendrogram_chart(report: ReportContext, body: Body, clusters: Sequence[Row[Any]]) -> ChartBlock:
     rows = report.results.dendrogram_leaves(body)
     header = ("split", "height", "figures", "first_cluster", "last_cluster")
     numbers = [(row.split, row.height, row.figures, row.first_cluster, row.last_cluster) for row in rows]
     splits, heights, sizes, first_clusters, last_clusters = map(np.array, zip(*numbers, strict=True))
-    plate = dendrogram(Leaves(splits, heights, sizes, first_clusters, last_clusters, mean_skeletons(rows)))
+    names = cluster_names(clusters)
+    plate = dendrogram(Leaves(splits, heights, sizes, first_clusters, last_clusters, mean_skeletons(rows)), names)
     if sizes.max() == 1:
         key = "Each leaf is one figure."
     else:
         key = "Each leaf is a branch, with its mean skeleton and its number of figures; a faint limb is seen in few."
-    caption = f"The tree of {BODY_WORDS[body]} poses, with its clusters numbered. {key}"
+    title = f"The tree of {BODY_WORDS[body]} poses, with its clusters numbered"
     table = report.save_table(f"dendrogram_{body}", header, numbers)
-    return report.save_chart(f"dendrogram-{body}", plate, caption, [table])
+    named = [(*leaf, names.get(row.first_cluster)) for leaf, row in zip(numbers, rows, strict=True)]
+    return report.chart(f"dendrogram-{body}", title, plate, Numbers((*header, "name"), named), key, [table])
 
 
-def _sheets_chart(report: ReportContext, body: Body, clusters: Sequence[Row[Any]]) -> Chart:
+def _sheets_chart(report: ReportContext, body: Body, clusters: Sequence[Row[Any]]) -> ChartBlock:
     claims = report.results.over_represented(body)
     skeletons = mean_skeletons(clusters)
-    sheets = [_sheet(report, body, row, pose, claims) for row, pose in zip(clusters, skeletons.poses, strict=True)]
+    members = [
+        (row, kind, figure_id)
+        for row in clusters
+        for kind, figure_ids in (("typical", row.typical[:TYPICAL_TILES]), ("rare", row.rare[:RARE_TILES]))
+        for figure_id in figure_ids
+    ]
+    rows, kinds, figure_ids = zip(*members, strict=True)
+    figures = report.pictures.load(figure_ids)
+    tiles = defaultdict(list)
+    for row, kind, figure in zip(rows, kinds, figures, strict=True):
+        tiles[row.cluster, kind].append(figure.tile(body=body))
+    sheets = [
+        ClusterSheet(
+            number=row.cluster,
+            name=row.name,
+            facts=_describe_cluster(row),
+            claims=_describe_claims([claim for claim in claims if claim.cluster == row.cluster]),
+            skeleton=mean_skeleton_plate(skeletons, index, _MEAN_SIDE),
+            typical=tiles[row.cluster, "typical"],
+            rare=tiles[row.cluster, "rare"],
+        )
+        for index, row in enumerate(clusters)
+    ]
     plate = cluster_plate(
-        numbers=[sheet.number for sheet in sheets],
+        clusters={sheet.number: " · ".join(filter(None, (sheet.name, sheet.facts))) for sheet in sheets},
         skeletons=skeletons,
         typical=[sheet.typical for sheet in sheets],
         rare=[sheet.rare for sheet in sheets],
     )
+    numbers = figure_numbers(
+        figures,
+        cluster=[row.cluster for row in rows],
+        name=[row.name for row in rows],
+        size=[row.figures for row in rows],
+        stability=[row.stability for row in rows],
+        shown_as=kinds,
+    )
     is_truncated = len(sheets) == _MAX_CLUSTERS and (report.parameters.clusters or 0) > _MAX_CLUSTERS
-    which = f"The {len(sheets)} largest" if is_truncated else "The"
-    named = "A group is named" if claims else "No group is named: one is named"
+    title = f"The {f'{len(sheets)} largest ' if is_truncated else ''}{BODY_WORDS[body]} clusters"
+    tables = [*_CLUSTER_TABLES[body], "cluster_skeletons", "cluster_groups"]
+    caption = _sheets_caption(report, has_claims=bool(claims), has_names=bool(clusters[0].name))
+    return replace(report.chart(f"clusters-{body}", title, plate, numbers, caption, tables), sheets=sheets)
+
+
+def _sheets_caption(report: ReportContext, has_claims: bool, has_names: bool) -> str:
+    named = "A group is named" if has_claims else "No group is named: one is named"
     caption = (
-        f"{which} {BODY_WORDS[body]} clusters. Typical members lie nearest to the mean and rare ones farthest from it. "
+        "Typical members lie nearest to the mean and rare ones farthest from it. "
         "Stability is a cluster's overlap with its best match when the works are resampled, from 0 to 1. "
         f"{named} only where its share is too large for chance, after correcting for every comparison made"
     )
     caption += "." if report.totals.sure is None else ", and does not rest on unsure readings or on one artist."
-    if clusters[0].name:
+    if has_names:
         caption += (
             " A name says what most members share; its left and right are the picture's. A slice of a continuum has "
             "no stable gap around it: cite it as a range of poses, not as a type."
         )
-    tables = [*_CLUSTER_TABLES[body], "cluster_skeletons", "cluster_groups"]
-    return replace(report.save_chart(f"clusters-{body}", plate, caption, tables), sheets=sheets)
-
-
-def _sheet(
-    report: ReportContext, body: Body, row: Row[Any], mean_pose: Floats, claims: Sequence[Row[Any]]
-) -> ClusterSheet:
-    typical_ids = row.typical[:TYPICAL_TILES]
-    tiles = [figure.tile(body=body) for figure in report.pictures.load([*typical_ids, *row.rare[:RARE_TILES]])]
-    white = np.full((_MEAN_TILE_SIDE, _MEAN_TILE_SIDE, 3), 255, np.uint8)
-    window = Window.around(mean_pose, _MEAN_TILE_SIDE)
-    return ClusterSheet(
-        number=row.cluster,
-        name=row.name,
-        facts=_describe_cluster(row),
-        claims=_describe_claims([claim for claim in claims if claim.cluster == row.cluster]),
-        skeleton=with_skeleton(white, window.project(mean_pose)),
-        typical=tiles[: len(typical_ids)],
-        rare=tiles[len(typical_ids) :],
-    )
+    return caption
 
 
 def _describe_cluster(row: Row[Any]) -> str:
@@ -186,21 +214,21 @@ def niche_section(report: ReportContext) -> Section | None:
         [
             "A pose is rare when even its nearest neighbours in other works are far from it. A limb that is not seen "
             f"cannot make it so. {misread}",
-            _niche_chart(report, "whole", "niche_poses", 12, "The rarest whole poses, one from each work."),
-            _niche_chart(
-                report, "upper", "niche_gestures", 6, "The rarest among the figures that show no whole torso."
-            ),
+            _niche_chart(report, "whole", "niche_poses", 12, "The rarest whole poses"),
+            _niche_chart(report, "upper", "niche_gestures", 6, "The rarest among the figures that show no whole torso"),
         ],
     )
 
 
-def _niche_chart(report: ReportContext, body: Body, name: str, count: int, caption: str) -> Chart | None:
+def _niche_chart(report: ReportContext, body: Body, name: str, count: int, title: str) -> ChartBlock | None:
     rarest_by_artwork: dict[int, Row[Any]] = {}
     for row in report.results.rarest_figures(body, _MIN_NICHE_RARITY, _NICHE_CANDIDATES):
         rarest_by_artwork.setdefault(row.artwork_id, row)
     rows = list(rarest_by_artwork.values())[:count]
     if not rows:
         return None
-    tiles = [figure.tile(_NICHE_TILE_SIDE) for figure in report.pictures.load([row.figure_id for row in rows])]
-    table = report.save_table(name, ["figure_id", "artwork_id", "rarity"], rows)
-    return report.save_tiles(name, tiles, _NICHE_COLUMNS, caption, [table])
+    figures = report.pictures.load([row.figure_id for row in rows])
+    tiles = [figure.tile(_NICHE_TILE_SIDE) for figure in figures]
+    numbers = figure_numbers(figures, rarity=[row.rarity for row in rows])
+    block = report.tile_chart(name, title, tiles, _NICHE_COLUMNS, numbers, "One from each work, the rarest first.")
+    return replace(block, tables=[report.save_table(name, ["figure_id", "artwork_id", "rarity"], rows)])

@@ -8,18 +8,17 @@ from artpose.analysis.corpus import NATURAL, NATURAL_GENDER, YEARS, span_start
 from artpose.analysis.features import Body
 from artpose.analysis.reasons import CLUSTER_PARTS
 from artpose.analysis.shares import wilson_interval
-from artpose.plots.clusters import shares_compared, shares_over_time
-from artpose.plots.plate import shorten
+from artpose.plots.chart import Numbers
+from artpose.plots.clusters import ClusterNames, shares_compared, shares_over_time
 from artpose.skeleton import Floats
-from orchestrator.report.blocks import Chart, Section
+from orchestrator.report.blocks import ChartBlock, Section
 from orchestrator.report.context import EVERYONE, Group, ReportContext
-from orchestrator.report.sections.clusters import BODY_WORDS, mean_skeletons, shown_clusters
+from orchestrator.report.sections.clusters import BODY_WORDS, cluster_names, mean_skeletons, shown_clusters
 from orchestrator.report.sections.ellipses import ellipse_chart
 
 _MIN_DATED_ARTWORKS = 15
 # A span of years is shown if it has this many works, and one in a thousand of all that are dated.
 _MIN_ARTWORKS_IN_SPAN = 3
-_LEGEND_CHARACTERS = 38
 
 
 def _load_shares(report: ReportContext, body: Body, clusters: Sequence[int], groups: Sequence[Group]) -> Floats:
@@ -33,6 +32,17 @@ def _load_shares(report: ReportContext, body: Body, clusters: Sequence[int], gro
             shares[clusters.index(row.cluster), groups.index(group)] = row.share
     artworks = np.array([report.used(CLUSTER_PARTS[body], group).artworks for group in groups])
     return np.stack([shares, *wilson_interval(shares, artworks)], axis=-1)
+
+
+def _share_numbers(
+    report: ReportContext, body: Body, clusters: ClusterNames, groups: Sequence[Group], shares: Floats
+) -> Numbers:
+    header = ("cluster", "name", "grouped_by", "group_name", "group_artworks", "share", "share_low", "share_high")
+    rows = []
+    for cluster, own in zip(clusters.items(), shares.round(5).tolist(), strict=True):
+        for group, interval in zip(groups, own, strict=True):
+            rows.append((*cluster, *group, report.used(CLUSTER_PARTS[body], group).artworks, *interval))
+    return Numbers(header, rows)
 
 
 def over_time_section(report: ReportContext) -> Section | None:
@@ -49,24 +59,31 @@ def over_time_section(report: ReportContext) -> Section | None:
     return Section("Poses over time", [introduction, chart])
 
 
-def _over_time_chart(report: ReportContext, body: Body) -> Chart | None:
-    starts = {span: span_start(span.name) for span in report.groups_by(YEARS) if span.name}
-    artworks = {span: report.used(CLUSTER_PARTS[body], span).artworks for span in starts}
+def _middle_year(span: str) -> float:
+    _, _, last = span.rpartition("–")
+    return (span_start(span) + int(last)) / 2
+
+
+def _over_time_chart(report: ReportContext, body: Body) -> ChartBlock | None:
+    middles = {span: _middle_year(span.name) for span in report.groups_by(YEARS) if span.name}
+    artworks = {span: report.used(CLUSTER_PARTS[body], span).artworks for span in middles}
     dated = sum(artworks.values())
     min_artworks = max(_MIN_ARTWORKS_IN_SPAN, dated // 1000)
-    spans = sorted((span for span in starts if artworks[span] >= min_artworks), key=lambda span: starts[span])
+    spans = sorted((span for span in middles if artworks[span] >= min_artworks), key=lambda span: middles[span])
     if len(spans) < 2 or dated < _MIN_DATED_ARTWORKS:
         return None
 
     clusters = shown_clusters(report, body)
-    numbers = [row.cluster for row in clusters]
-    years = np.array([starts[span] for span in spans])
-    plate = shares_over_time(numbers, mean_skeletons(clusters), years, _load_shares(report, body, numbers, spans))
+    names = cluster_names(clusters)
+    shares = _load_shares(report, body, list(names), spans)
+    plate = shares_over_time(names, mean_skeletons(clusters), np.array([middles[span] for span in spans]), shares)
     caption = (
-        f"Each {BODY_WORDS[body]} cluster's share of the works of its time, with its 95% interval, from "
-        f"{spans[0].name} to {spans[-1].name}. Spans of fewer than {min_artworks} works are left out. Scales differ."
+        f"A dot is a span of years, from {spans[0].name} to {spans[-1].name}, and the band is its 95% interval. "
+        f"Spans of fewer than {min_artworks} works are left out. Scales differ."
     )
-    return report.save_chart(f"clusters-over-time-{body}", plate, caption, ["cluster_groups"])
+    title = f"Each {BODY_WORDS[body]} cluster's share of the works of its time"
+    numbers = _share_numbers(report, body, names, spans, shares)
+    return report.chart(f"clusters-over-time-{body}", title, plate, numbers, caption, ["cluster_groups"])
 
 
 def photographs_section(report: ReportContext) -> Section | None:
@@ -90,7 +107,7 @@ def photographs_section(report: ReportContext) -> Section | None:
     )
 
 
-def _photograph_ellipses(report: ReportContext) -> Chart | None:
+def _photograph_ellipses(report: ReportContext) -> ChartBlock | None:
     collections = report.largest_groups("ellipses", NATURAL, limit=3)
     if not collections:
         return None
@@ -100,20 +117,19 @@ def _photograph_ellipses(report: ReportContext) -> Chart | None:
         painted_genders = report.largest_groups("ellipses", "gender", limit=2)
         groups += sorted(group for group in painted_genders if group.name)
         groups += sorted(photographed_genders)
-    return ellipse_chart(report, "ellipses-and-photographs", groups, "Joint ellipses, painted and photographed.")
+    return ellipse_chart(report, "ellipses-and-photographs", groups, "Joint ellipses, painted and photographed")
 
 
-def _photograph_shares(report: ReportContext, body: Body) -> Chart | None:
+def _photograph_shares(report: ReportContext, body: Body) -> ChartBlock | None:
     collections = report.largest_groups(CLUSTER_PARTS[body], NATURAL, limit=2)
     clusters = shown_clusters(report, body)
     if not collections or not clusters:
         return None
     groups = [EVERYONE, *collections]
-    names = [shorten(group.title, _LEGEND_CHARACTERS) for group in groups]
-    numbers = [row.cluster for row in clusters]
-    plate = shares_compared(numbers, mean_skeletons(clusters), names, _load_shares(report, body, numbers, groups))
-    caption = (
-        f"Each {BODY_WORDS[body]} cluster's share of the paintings and of the photographs, with 95% "
-        "intervals. A photographed pose joins the cluster that it is nearest to, and does not change it."
-    )
-    return report.save_chart(f"clusters-and-photographs-{body}", plate, caption, ["cluster_groups"])
+    names = cluster_names(clusters)
+    shares = _load_shares(report, body, list(names), groups)
+    plate = shares_compared(names, mean_skeletons(clusters), [group.title for group in groups], shares)
+    title = f"Each {BODY_WORDS[body]} cluster's share of the paintings and of the photographs"
+    caption = "With 95% intervals. A photographed pose joins the cluster that it is nearest to, and does not change it."
+    numbers = _share_numbers(report, body, names, groups, shares)
+    return report.chart(f"clusters-and-photographs-{body}", title, plate, numbers, caption, ["cluster_groups"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,19 +22,21 @@ from artpose.analysis.measures import (
 )
 from artpose.analysis.proportions import segment_sizes
 from artpose.analysis.trimmed_means import MIN_ARTWORKS
-from artpose.plots.contours import ContourExample, ContourPanel, contour_plate, example_plate
+from artpose.plots.chart import Numbers
+from artpose.plots.contours import ContourExample, ContourPanel, contour_plate, example_plate, proportion_numbers
 from artpose.plots.intervals import IntervalRow, interval_plate
 from artpose.plots.sheets import CONTOUR_TILES, Tile, contour_sheet, with_build
 from artpose.skeleton import SEGMENTS, VITRUVIAN_TORSO, Floats
 from db.analyses import proportions
 from db.analyses.proportions import Cell
-from orchestrator.report.blocks import Block, Chart, Section, Table
+from orchestrator.report.blocks import Block, ChartBlock, Section, Table, fold_all_but_first
 from orchestrator.report.context import EVERYONE, Count, Group, ReportContext
 from orchestrator.report.pictures import PicturedFigure
 from orchestrator.terminal import counted
 
 _MAX_CHARTED_GROUPS = 10
 _MAX_PICTURED_GROUPS = 5
+_MAX_UNASKED_COLUMNS = 4
 _MAX_PHOTOGRAPH_COLLECTIONS = 2
 _EXAMPLES = 2
 _EXAMPLE_SIDE = 420
@@ -126,15 +129,12 @@ class _Writer:
             return
         yield from self._method()
         yield usage
-        yield from self._examples()
+        if self.report.shows_paintings:
+            yield from self._examples()
         yield from self._all_works()
         if self.report.compared_groups:
             yield from self._compared()
-        is_first = True
-        for column in self.report.columns:
-            charts = self._by_column(column, with_figures=is_first)
-            is_first &= not charts
-            yield from charts
+        yield from self._by_columns()
         yield self.report.usage_table("contours")
 
     def _method(self) -> Iterator[str]:
@@ -176,40 +176,45 @@ class _Writer:
         known = [contour for contour in self.everyone if contour.is_known]
         if known:
             under = self.photographs[0]
-            caption = f"The contours of all works (red) over “{under.group.title}” (blue), whose people are clothed."
-            yield self._contours_and_figures("contours", known, [under] * len(known), caption)
+            title = f"The contours of all works (red) over “{under.group.title}” (blue), whose people are clothed"
+            yield self._contours_and_figures("contours", known, [under] * len(known), title)
         if not self.by_torso:
+            title = "Photographs over a man of Vitruvius's proportions"
             caption = (
-                "Photographs over a man of Vitruvius's proportions. The published means are those of the paper's "
-                "authors, from clothed people in COCO photographs read by DensePose."
+                "The published means are those of the paper's authors, from clothed people in COCO photographs read "
+                "by DensePose."
             )
             plate = contour_plate([self._panel(contour, None) for contour in self.photographs])
-            yield self.report.save_chart("contours-of-photographs", plate, caption, ["contours"])
+            numbers = _numbers(self.photographs, SIZES)
+            yield self.report.chart("contours-of-photographs", title, plate, numbers, caption, ["contours"])
 
-    def _by_column(self, column: str, with_figures: bool) -> list[Chart]:
-        """Chart a column's largest groups against all works of the same age and drapery."""
+    def _by_columns(self) -> Iterator[Block]:
+        """Chart each column's proportions, and the contours of the first, against all works of the same kind."""
+        every_column = ((column, self._largest_contours(column)) for column in self.report.columns)
+        limit = None if self.report.parameters.by else _MAX_UNASKED_COLUMNS
+        columns = list(islice(((column, contours) for column, contours in every_column if contours), limit))
+        charts = fold_all_but_first(self._interval_chart(column, contours) for column, contours in columns)
+        yield from charts[:1]
+        for column, contours in columns[:1]:
+            pictured = [contour for contour in contours if contour.is_known][:_MAX_PICTURED_GROUPS]
+            if pictured:
+                unders = [next(filter(contour.is_comparable, self.everyone)) for contour in pictured]
+                title = f"The contours of the largest groups by {column} (red), over those of all works (blue)"
+                yield self._contours_and_figures(f"contours-by-{column}", pictured, unders, title)
+        yield from charts[1:]
+
+    def _largest_contours(self, column: str) -> list[GroupContour]:
+        """Return the contours of a column's largest groups, or none if there are too few to compare."""
         # A column that the user asked for is shown however little it has.
         is_requested = bool(self.report.parameters.by)
         largest = proportions.largest_cells(self.report.results, column, 1 if is_requested else MIN_ARTWORKS)
         cells = [Cell(column, row.group_name, row.age, row.drapery) for row in largest[:_MAX_CHARTED_GROUPS]]
         if len({cell.group_name for cell in cells}) < (1 if is_requested else 2):
             return []
-        contours = [
+        return [
             GroupContour(cell, proportions.estimates(self.report.results, column, cell.group_name)[cell])
             for cell in cells
         ]
-        rows = []
-        for whole in self.everyone:
-            own = sorted(filter(whole.is_comparable, contours), key=lambda contour: contour.group)
-            rows += self._interval_rows(whole, own)
-        charts = [self._interval_chart(f"proportions-by-{column}", rows, f"Proportions by {column}")]
-
-        pictured = [contour for contour in contours if contour.is_known][:_MAX_PICTURED_GROUPS]
-        if with_figures and pictured:
-            unders = [next(filter(contour.is_comparable, self.everyone)) for contour in pictured]
-            caption = f"The contours of the largest groups by {column} (red), over those of all works (blue)."
-            charts.append(self._contours_and_figures(f"contours-by-{column}", pictured, unders, caption))
-        return charts
 
     def _compared(self) -> Iterator[Block]:
         """Lay the groups of --compare over the first of them, in each age and drapery that it has."""
@@ -224,8 +229,8 @@ class _Writer:
             others = [other for contours in rest for other in contours if under.is_comparable(other)]
             if others:
                 name = "-".join(part for part in (under.cell.drapery, under.cell.age) if part not in ("adult", "any"))
-                caption = f"The chosen groups (red), segment by segment over “{under.title}” (blue)."
-                yield self._contours_and_figures(f"contours-compared-{name}", others, [under] * len(others), caption)
+                title = f"The chosen groups (red), segment by segment over “{under.title}” (blue)"
+                yield self._contours_and_figures(f"contours-compared-{name}", others, [under] * len(others), title)
                 yield self._differences(f"contour_differences_{name or 'any'}", under, others)
 
     def _differences(self, name: str, under: GroupContour, others: Sequence[GroupContour]) -> Table:
@@ -240,19 +245,23 @@ class _Writer:
 
     # Charts
 
-    def _interval_rows(self, whole: GroupContour, others: Sequence[GroupContour]) -> list[IntervalRow]:
-        if not others:
-            return []
-        rows = [
-            IntervalRow(f"{each.group.title} ({each.count.artworks:,})", each.intervals(self.charted))
-            for each in others
-        ]
-        return [IntervalRow(f"All {whole.kind} ({whole.count.artworks:,})", whole.intervals(self.charted), True), *rows]
-
-    def _interval_chart(self, name: str, rows: Sequence[IntervalRow], subject: str) -> Chart:
+    def _interval_chart(self, column: str, contours: Sequence[GroupContour]) -> ChartBlock:
+        shown = []
+        for whole in self.everyone:
+            own = sorted(filter(whole.is_comparable, contours), key=lambda contour: contour.group)
+            if own:
+                shown += [whole, *own]
+        rows = []
+        for contour in shown:
+            is_whole = contour.group == EVERYONE
+            name = f"All {contour.kind}" if is_whole else contour.group.title
+            rows.append(IntervalRow(f"{name} ({contour.count.artworks:,})", contour.intervals(self.charted), is_whole))
         plate = interval_plate(rows, [measure_title(measure) for measure in self.charted], _TOO_FEW)
-        caption = f"{subject}, with 95% intervals and the number of works. An arrow marks an interval that runs on."
-        return self.report.save_chart(name, plate, caption, _TABLES)
+        caption = "With 95% intervals and the number of works. An arrow marks an interval that runs on."
+        numbers = _numbers(shown, self.charted)
+        return self.report.chart(
+            f"proportions-by-{column}", f"Proportions by {column}", plate, numbers, caption, _TABLES
+        )
 
     def _panel(self, contour: GroupContour, under: GroupContour | None) -> ContourPanel:
         subtitle = f"{contour.kind}, {counted(contour.count.artworks, 'work')}"
@@ -262,9 +271,14 @@ class _Writer:
         return ContourPanel(contour.group.title, subtitle, contour.sizes, under.sizes, None, self.by_torso, legend)
 
     def _contours_and_figures(
-        self, name: str, contours: Sequence[GroupContour], unders: Sequence[GroupContour], caption: str
-    ) -> Chart:
-        """Chart each contour beside some of the figures that it is the average of."""
+        self, name: str, contours: Sequence[GroupContour], unders: Sequence[GroupContour], title: str
+    ) -> ChartBlock:
+        """Chart each contour beside some of the figures that it is the average of, or else alone."""
+        panels = [self._panel(*pair) for pair in zip(contours, unders, strict=True)]
+        sizes = _numbers(list(dict.fromkeys([*contours, *unders])), SIZES)
+        caption = "A bare line is a length without a width."
+        if not self.report.shows_paintings:
+            return self.report.chart(name, title, contour_plate(panels), sizes, caption)
         tiles = []
         numbers = []
         for contour in contours:
@@ -276,9 +290,8 @@ class _Writer:
         table = self.report.save_table(
             self.report.file_stem(f"{name}-figures"), [*Cell._fields, *_SEGMENT_COLUMNS], numbers
         )
-        plate = contour_sheet([self._panel(*pair) for pair in zip(contours, unders, strict=True)], tiles)
-        caption += " Beside each are its most fully measured figures. A bare line is a length without a width."
-        return self.report.save_chart(name, plate, caption, ["proportions", table])
+        caption = f"Beside each are its most fully measured figures. {caption}"
+        return self.report.chart(name, title, contour_sheet(panels, tiles), sizes, caption, ["proportions", table])
 
     # Single figures
 
@@ -296,10 +309,11 @@ class _Writer:
             return
         rows = [row for figure in figures for row in _segment_rows(figure)]
         table = self.report.save_table("figure_contours", _SEGMENT_COLUMNS, rows)
-        caption = "From a figure to its contour (red), over an average (blue). A dashed limb is completed from its twin"
+        title = "From a figure to its contour (red), over an average (blue)"
+        caption = "A dashed limb is completed from its twin"
         caption += "." if self.by_torso else ", and a dotted one from the artist's average."
         plate = example_plate([self._example(figure) for figure in figures])
-        yield self.report.save_chart("contours-of-figures", plate, caption, [table])
+        yield self.report.chart("contours-of-figures", title, plate, Numbers(_SEGMENT_COLUMNS, rows), caption, [table])
 
     def _contour_under(self, figure: PicturedFigure) -> GroupContour:
         """Choose the average to lay a figure over: the first group of --compare, or else photographs."""
@@ -335,6 +349,10 @@ class _Writer:
             ),
             over_average=ContourPanel("Over an average", under.group.title, sizes, under.sizes, origins, self.by_torso),
         )
+
+
+def _numbers(contours: Sequence[GroupContour], measures: Sequence[str]) -> Numbers:
+    return proportion_numbers(each.rows[measure] for each in contours for measure in measures if measure in each.rows)
 
 
 def _segment_rows(figure: PicturedFigure) -> Iterator[tuple[object, ...]]:

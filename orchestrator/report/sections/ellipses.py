@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from itertools import islice
 
-import numpy as np
-
-from artpose.plots.ellipses import EllipsePanel, ellipse_plate
-from artpose.skeleton import JOINT, JOINTS
-from orchestrator.report.blocks import Chart, Section
+from artpose.plots.ellipses import EllipsePanel, ellipse_numbers, ellipse_plate
+from orchestrator.report.blocks import ChartBlock, Section, fold_all_but_first
 from orchestrator.report.context import EVERYONE, Group, ReportContext
 
 _MAX_PANELS = 10
 _MAX_GENDERS = 4
 _MIN_FIGURES = 3
 _MAX_UNASKED_CHARTS = 1
+_CAPTION = "The mean pose, with half a standard deviation around each joint. The figure's own right is red."
 
 
 def ellipses_section(report: ReportContext) -> Section | None:
@@ -41,36 +39,37 @@ def ellipses_section(report: ReportContext) -> Section | None:
         first_groups += sorted(group for group in genders if group.name)
         columns = [column for column in columns if column != "gender"]
 
+    has_enough = report.used("ellipses").figures >= _MIN_FIGURES
     by_column = filter(None, (_chart_by_column(report, column) for column in columns))
-    caption = "The mean pose, with half a standard deviation around each joint. The figure's own right is red."
-    compared_caption = "The groups that were chosen for comparison."
     return Section(
         "Where the joints are held",
         [
             introduction,
-            ellipse_chart(report, "ellipses", first_groups, caption),
-            ellipse_chart(report, "ellipses-compared", report.compared_groups, compared_caption),
-            *islice(by_column, None if report.parameters.by else _MAX_UNASKED_CHARTS),
+            ellipse_chart(report, "ellipses", first_groups, "Joint ellipses of all works")
+            if has_enough
+            else f"A chart of ellipses needs {_MIN_FIGURES} figures.",
+            ellipse_chart(report, "ellipses-compared", report.compared_groups, "Joint ellipses of the chosen groups"),
+            *fold_all_but_first(islice(by_column, None if report.parameters.by else _MAX_UNASKED_CHARTS)),
             report.usage_table("ellipses"),
         ],
     )
 
 
-def ellipse_chart(report: ReportContext, name: str, groups: Sequence[Group], caption: str) -> Chart | None:
-    """Save a chart with a panel for each of the groups that has ellipses, if any has."""
+def ellipse_chart(report: ReportContext, name: str, groups: Sequence[Group], title: str) -> ChartBlock | None:
+    """Chart a panel for each of the groups that has ellipses, if any has."""
     panels = []
+    all_rows = []
     for group in groups:
-        ellipses = np.full((len(JOINTS), 5), np.nan)
-        for row in report.results.ellipses(group.grouped_by, group.name):
-            ellipses[JOINT[row.joint]] = np.array([row.x, row.y, row.semi_major, row.semi_minor, row.tilt], float)
-        if np.isfinite(ellipses).any():
-            panels.append(EllipsePanel(group.title, str(report.used("ellipses", group)), ellipses))
+        rows = list(report.results.ellipses(*group))
+        if rows:
+            panels.append(EllipsePanel.of(group.title, str(report.used("ellipses", group)), rows))
+            all_rows += rows
     if not panels:
         return None
-    return report.save_chart(name, ellipse_plate(panels), caption, ["ellipses"])
+    return report.chart(name, title, ellipse_plate(panels), ellipse_numbers(all_rows), _CAPTION, ["ellipses"])
 
 
-def _chart_by_column(report: ReportContext, column: str) -> Chart | None:
+def _chart_by_column(report: ReportContext, column: str) -> ChartBlock | None:
     # A column that the user asked for is shown however little it has.
     min_figures = 1 if report.parameters.by else _MIN_FIGURES
     min_groups = 1 if report.parameters.by else 2
@@ -80,4 +79,4 @@ def _chart_by_column(report: ReportContext, column: str) -> Chart | None:
     if len(groups) < min_groups:
         return None
     which = "the groups with the most figures" if len(groups) == _MAX_PANELS else "each group with enough figures"
-    return ellipse_chart(report, f"ellipses-by-{column}", groups, f"Joint ellipses by {column}, for {which}.")
+    return ellipse_chart(report, f"ellipses-by-{column}", groups, f"Joint ellipses by {column}, for {which}")

@@ -24,12 +24,23 @@ _KINDS = {"whole": "whole pose", "upper": "pose of head and arms"}
 _MEASURED_MODELS = {"default", "accurate"}
 
 
-def findings_section(report: ReportContext) -> Section | None:
-    """A few results, each with its size, its interval and some of its figures."""
+def summary_section(report: ReportContext) -> Section | None:
+    """What the report rests on, and a few results, each with its size, its interval and some of its figures."""
     if not report.groups:
         return None
     blocks: list[Block] = [*proportion_findings(report), *_commonest_pose(report), *_claims(report)]
-    return Section("What was found", blocks or ["There are too few works here to say anything of them as a whole."])
+    blocks = blocks or ["There are too few works here to say anything of them as a whole."]
+    return Section("Summary", [_describe_scope(report), *blocks])
+
+
+def _describe_scope(report: ReportContext) -> str:
+    totals = report.totals
+    artists = f" by {counted(totals.artists, 'artist')}" if totals.artists else ""
+    return (
+        f"This report is about {Count(totals.figures, totals.works)}{artists}. Of these figures, "
+        f"{report.used('clusters').figures:,} show enough for a whole pose and {report.used('contours').figures:,} "
+        "for proportions. The next section says how far their readings can be trusted."
+    )
 
 
 def _share(row: Row[Any]) -> str:

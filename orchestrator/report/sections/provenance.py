@@ -8,8 +8,9 @@ import numpy as np
 
 from artpose.analysis.parameters import Parameters
 from artpose.plots.sheets import Tile, Window
-from orchestrator.report.blocks import Section, Table
-from orchestrator.report.context import ReportContext
+from artpose.references import BODY_REPRESENTATIONS, CHARACTERS
+from orchestrator.report.blocks import Bibliography, Section, Table
+from orchestrator.report.context import ReportContext, figure_numbers
 from orchestrator.terminal import counted
 
 _INTAKE_COUNTS = ("artworks", "done", "failed", "pending", "skipped", "duplicates", "without_picture")
@@ -71,22 +72,26 @@ def overlays_section(report: ReportContext) -> Section | None:
     artworks = report.results.sample_artworks(_OVERLAYS)
     first_figures = report.pictures.load([figure_ids[0] for figure_ids in artworks])
     tiles = []
+    shown = []
     for figure, figure_ids in zip(first_figures, artworks, strict=True):
         if figure.picture is None:
             continue
+        shown.append(figure)
         corners = np.array([(0, 0), (figure.picture.width, figure.picture.height)], float)
         window = Window.around(corners, _OVERLAY_SIDE, room=1)
         rgb = window.crop(report.pictures.overlay(figure.picture, figure_ids, _OVERLAY_SIDE))
         tiles.append(Tile(rgb, figure.title, figure.detail(counted(len(figure_ids), "figure")), figure.file))
     if not tiles:
         return None
-    caption = "Joints and body parts. A figure's own right side is in warm colours, and its left in cool ones."
+    caption = "A figure's own right side is in warm colours, and its left in cool ones."
     return Section(
         "A sample of the readings",
         [
             "These works were drawn by lot from those with a figure and a picture, and not chosen for looking right. "
             "All that follows rests on readings like them.",
-            report.save_tiles("overlays", tiles, _OVERLAY_COLUMNS, caption),
+            report.tile_chart(
+                "overlays", "Joints and body parts", tiles, _OVERLAY_COLUMNS, figure_numbers(shown), caption
+            ),
         ],
     )
 
@@ -105,10 +110,9 @@ def method_section(report: ReportContext) -> Section:
     return Section(
         "Sources and method",
         [
-            "The methods start from Shu Zhao, Almila Akdağ Salah and Albert Ali Salah, “Automatic Analysis of Human "
-            "Body Representations in Western Art” (2022), and, for characters, from Prathmesh Madhu, Ronak Kosti, "
-            "Lara Mührenberg, Peter Bell, Andreas Maier and Vincent Christlein, “Recognizing Characters in Art History "
-            "Using Deep Learning” (2019). artpose's manual lists where they differ on purpose.",
+            f"The methods start from {BODY_REPRESENTATIONS.short} and, for characters, from {CHARACTERS.short}. "
+            "artpose's manual lists where they differ on purpose.",
+            Bibliography([BODY_REPRESENTATIONS, CHARACTERS]),
             "Intervals are at 95% and count works, not figures. This analysis will not change. "
             "A figure's number is its figure_id; the two files below lead from it to its picture.",
             f"{counted(failed, 'picture')} could not be read just now, so skeletons stand in." if failed else None,

@@ -63,15 +63,15 @@ def test_it_has_every_chart_as_svg_and_png(page):
 
 def test_the_page_loads_nothing_and_its_links_lead_somewhere(page):
     html = page.read_text()
-    assert all(source.startswith("data:") for source in re.findall(r'src="(.{5})', html))
-    assert all((page.parent / link).is_file() for link in re.findall(r'href="([^#"]+)"', html))
+    assert all(source.startswith("data:") for source in re.findall(r'(?:src|xlink:href)="(.{5})', html))
+    assert all((page.parent / link).is_file() for link in re.findall(r'<a href="([^#"]+)"', html))
     assert "truncated" in html
     assert page.parent.name in (page.parent.parent / "index.html").read_text()
 
 
 def test_it_opens_with_findings_and_errors_and_cites_the_papers(page):
     html = page.read_text()
-    assert re.findall(r"</span>(.*)</h2>", html)[:2] == ["What was found", "What the model gets wrong"]
+    assert re.findall(r"</span>(.*)</h2>", html)[:2] == ["Summary", "What the model gets wrong"]
     findings = re.findall(r'<div class="finding">(.*?)</div>', html, re.DOTALL)
     (commonest,) = (finding for finding in findings if "commonest" in finding)
     assert re.search(r"50% \(95% interval 28% to 72%\).*8 figures in 8 works.*<img", commonest, re.DOTALL)
@@ -82,7 +82,7 @@ def test_a_second_picture_is_in_no_total(engine, tmp_path):
     add_works(engine, like(STANDING, 3), artist="Giotto")
     add_works(engine, like(STANDING, 1), artist="A copyist", duplicate_of=1)
     html = write_report(engine, tmp_path, analysed(engine)).read_text()
-    totals = {label: count for count, label in re.findall(r"<dd>(\d+)</dd><dt>([^<]+)", html)}
+    totals = dict(re.findall(r"<dt>([^<]+)</dt><dd>(\d+)", html))
     assert totals == {"works with figures": "3", "figures": "3", "artists": "1", "whole poses": "3"}
     assert "it held 3 works" in html
 
