@@ -1,7 +1,10 @@
 """The command line, ingestion, dispatch to the workers, the local servers, the report and the explorer."""
 
 import gc
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -14,8 +17,21 @@ def prepare_process() -> None:
     """Set up a process that is artpose's own: the command, or a child of it. Call this before importing much."""
     # At Python's 700, a fifth of each process's start goes into searching newly imported modules for garbage.
     gc.set_threshold(10_000)
+    # Celery would replace the titles of the workers with ones that `pgrep -f "celery worker"` misses.
+    os.environ["NOSETPS"] = "1"
     for name in _COMMON_NAMES:
         _import_own_package(name)
+
+
+@contextmanager
+def importing_modules() -> Iterator[None]:
+    """Keep the garbage collector from ever searching what the block imports, which is a tenth of the imports' time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _import_own_package(name: str) -> None:

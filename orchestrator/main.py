@@ -8,7 +8,7 @@ from importlib import import_module
 import typer
 
 from artpose.errors import ArtposeError
-from orchestrator import prepare_process
+from orchestrator import importing_modules, prepare_process
 from orchestrator.commands import COMMANDS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -51,7 +51,9 @@ def main() -> None:
     _handle_stop_signals()
     try:
         chosen = next((word for word in sys.argv[1:] if word != "--"), None)
-        command_line(chosen)(prog_name="artpose")
+        with importing_modules():
+            app = command_line(chosen)
+        app(prog_name="artpose")
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED_STATUS)
     except ArtposeError as error:
