@@ -35,9 +35,16 @@ class SheetMaker:
         """Why a figure has no picture, by its id."""
 
     def sheet(self, connection: Connection, figure_ids: Sequence[int], title: str, subtitle: str) -> Sheet:
-        figures = browse.figures_by_id(connection, figure_ids)
-        if not figures:
+        tiles = self.tiles(connection, figure_ids)
+        if not tiles:
             raise ArtposeError("No figure fits, so there is nothing to put on a sheet. Widen the selection.")
+        if self.problems:
+            subtitle += f" · no picture could be read for {counted(len(self.problems), 'figure')}"
+        return Sheet(title, subtitle, list(tiles.values()))
+
+    def tiles(self, connection: Connection, figure_ids: Sequence[int]) -> dict[int, Tile]:
+        """Return the tiles of those figures that exist, by id and in the order given."""
+        figures = browse.figures_by_id(connection, figure_ids)
         by_artwork = defaultdict(list)
         for figure in figures.values():
             by_artwork[figure.artwork.artwork_id].append(figure)
@@ -47,9 +54,7 @@ class SheetMaker:
         with ThreadPoolExecutor(_READERS) as threads:
             jpegs = threads.map(lambda figure: self._draw(figure, pictures[figure.artwork.artwork_id]), in_turn)
             drawn = dict(zip(in_turn, jpegs, strict=True))
-        if self.problems:
-            subtitle += f" · no picture could be read for {counted(len(self.problems), 'figure')}"
-        return Sheet(title, subtitle, [Tile(drawn[figure], _caption(figure)) for figure in figures.values()])
+        return {figure_id: Tile(drawn[figure], _caption(figure)) for figure_id, figure in figures.items()}
 
     def _draw(self, figure: browse.FigureDetails, stored: browse.StoredPicture | None) -> bytes:
         corners = figure.box.reshape(2, 2)

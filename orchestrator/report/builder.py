@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,7 +58,9 @@ def charts_without_pictures(connection: Connection, analysis_id: int) -> list[Ch
         report = ReportContext(Results(connection, analysis_id), Path(folder), compare=(), shows_paintings=False)
         report.table_folder.mkdir()
         sections = [make_section(report) for make_section in STATISTICS]
-    return [chart for section in sections if section for chart in section.charts]
+    # These are for publishing, and an analysis's filters may name local files.
+    source = f"artpose, analysis {analysis_id}."
+    return [replace(chart, source=source) for section in sections if section for chart in section.charts]
 
 
 def _save_result_tables(engine: Engine, report: ReportContext) -> None:

@@ -20,6 +20,7 @@ from artpose.spelling import fold
 from db.analyses import findings
 from db.analyses.proportions import published_groups
 from db.analyses.results import Results
+from orchestrator.captions import analysis_source
 from orchestrator.report.blocks import ChartBlock, Table
 from orchestrator.report.folder import CHART_FOLDER, TABLE_FOLDER
 from orchestrator.report.pictures import PicturedFigure, PictureLoader
@@ -205,7 +206,7 @@ class ReportContext:
         self, name: str, title: str, plate: Plate, numbers: Numbers, caption: str, tables: Sequence[str] = ()
     ) -> ChartBlock:
         """Return the block of a chart, which the builder will save. `name` may hold users' text."""
-        source = f"artpose, analysis {self.record.analysis_id}."
+        source = analysis_source(self.results.analysis)
         return ChartBlock(Chart(self.file_stem(name), title, plate, numbers, caption, source), tables)
 
     def tile_chart(
