@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,15 +11,15 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from artpose.export.tables import ARTWORK_FIELDS
 from artpose.export.works import Artwork, ArtworkStream, Batch, FigureNotes, Label
+from artpose.skeleton import Keypoints
 from artpose.sources import redact
 from artpose.traits.names import VALUES
 from db.archive.locations import optional_location_of
 from db.bulk import id_array
-from db.figures import load_figures
+from db.figures import load_figures, load_keypoints, load_with_packed_masks
 from db.labels import GENDER, load_winning_labels
 from db.selection import ARTWORKS, Columns, Selection
 from db.tables.archive import artworks, collections, images
-from db.traits import load_rows
 from db.views import FIGURES_UNDER, IS_COPY, copies, current_figures
 
 _FIGURES_PER_BATCH = 4000
@@ -69,9 +70,17 @@ def load_for_export(
         for batch in _split(selected):
             progress(done)
             figure_ids = _figure_ids(batch)
-            figures = load_figures(connection, figure_ids, masks=masks)
-            yield Batch(_artworks(connection, batch, prefix_names), figures, _notes(connection, figure_ids))
+            artworks = _artworks(connection, batch, prefix_names)
+            notes = _notes(connection, figure_ids)
+            if masks:
+                figures, packed_masks = load_with_packed_masks(connection, figure_ids)
+                yield Batch(artworks, figures, notes, packed_masks)
+            else:
+                yield Batch(artworks, load_figures(connection, figure_ids, masks=False), notes)
             done += len(batch)
+
+    def keypoints() -> Iterator[Keypoints]:
+        return (load_keypoints(connection, _figure_ids(batch)) for batch in _split(selected))
 
     columns_query = text(f"""
         SELECT DISTINCT jsonb_object_keys(metadata) FROM {_WANTED} (artwork_id) JOIN store.artworks USING (artwork_id)
@@ -79,7 +88,23 @@ def load_for_export(
     columns = connection.scalars(columns_query, {"ids": id_array(each.artwork_id for each in selected)}).all()
     kinds_query = text(f"SELECT DISTINCT kind FROM {_WANTED} (figure_id) JOIN store.labels USING (figure_id)")
     kinds = set(connection.scalars(kinds_query, {"ids": id_array(_figure_ids(selected))}))
-    return ArtworkStream(batches, sorted(columns), list(dict.fromkeys([GENDER, *VALUES, "gestures", *sorted(kinds)])))
+    return ArtworkStream(
+        batches=batches,
+        keypoints=keypoints,
+        other_joints=lambda: _other_joint_names(connection, _figure_ids(selected)),
+        catalogue_columns=sorted(columns),
+        label_kinds=list(dict.fromkeys([GENDER, *VALUES, "gestures", *sorted(kinds)])),
+    )
+
+
+def _other_joint_names(connection: Connection, figure_ids: Sequence[int]) -> list[str]:
+    """Return the names of the joints beyond `ALL_JOINTS`, in the order in which the figures bring them."""
+    query = text(f"""
+        SELECT name FROM {_WANTED} (figure_id, place) JOIN store.figures USING (figure_id),
+                         jsonb_object_keys(other_joints) WITH ORDINALITY AS joint (name, number)
+        WHERE other_joints IS NOT NULL GROUP BY name ORDER BY min(ARRAY[place, number])
+    """)
+    return list(connection.scalars(query, {"ids": id_array(figure_ids)}))
 
 
 def _split(selected: Sequence[SelectedArtwork]) -> Iterator[list[SelectedArtwork]]:
@@ -121,10 +146,10 @@ def _artworks(connection: Connection, selected: Sequence[SelectedArtwork], prefi
 
 def _redacted(value: Any) -> Any:
     """Return a JSON value without credentials, since a catalogue's cells may hold signed links."""
-    if isinstance(value, str) and "://" in value:
-        return redact(value)
+    if isinstance(value, str):
+        return redact(value) if "://" in value else value
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
+        return {key: item and _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_redacted(item) for item in value]
     return value
@@ -133,27 +158,31 @@ def _redacted(value: Any) -> Any:
 def _notes(connection: Connection, figure_ids: Sequence[int]) -> list[FigureNotes]:
     labels: dict[int, dict[str, list[Label]]] = defaultdict(dict)
     for row in load_winning_labels(connection, figure_ids):
-        of_kind = labels[row.figure_id].setdefault(row.kind, [])
-        of_kind.append(Label(row.label, row.probability, row.source))
-    traits = load_rows(connection, figure_ids)
-    for figure_id, row in traits.items():
-        own = labels[figure_id]
-        for kind in VALUES:
-            if getattr(row, kind):
-                own.setdefault(kind, [Label(getattr(row, kind), None, _HEADS)])
-        if row.gestures:
-            own.setdefault("gestures", [Label(gesture, None, _HEADS) for gesture in row.gestures])
-    unsure_ids = {figure_id for figure_id, row in traits.items() if not row.sides_sure}
+        labels[row.figure_id].setdefault(row.kind, []).append(Label(row.label, row.probability, row.source))
+    # OFFSET 0 has the view look up each figure's labels. Joined whole, it would read all labels for every batch.
     query = text(f"""
-        SELECT figure_id, position, m.name, corrected, other_joints
+        SELECT figure_id, position, m.name, corrected, other_joints, sides_sure IS NOT FALSE, t.traits
         FROM {_WANTED} (figure_id, place)
-        JOIN store.current_figures USING (figure_id) JOIN store.models m USING (model_id)
+        JOIN store.current_figures f USING (figure_id) JOIN store.models m USING (model_id)
+        LEFT JOIN LATERAL (
+            SELECT sides_sure, CAST(ARRAY[{", ".join(VALUES)}] || gestures AS text[]) AS traits
+            FROM store.current_traits WHERE figure_id = f.figure_id OFFSET 0
+        ) t ON true
         ORDER BY place
     """)
     rows = connection.execute(query, {"ids": id_array(figure_ids)})
-    return [
-        FigureNotes(
-            figure_id, position, model, corrected, other_joints or {}, labels[figure_id], figure_id not in unsure_ids
-        )
-        for figure_id, position, model, corrected, other_joints in rows
-    ]
+    notes = []
+    for figure_id, position, model, corrected, other_joints, sides_sure, traits in rows:
+        own = _trait_labels(*traits or ()) | labels.get(figure_id, {})
+        notes.append(FigureNotes(figure_id, position, model, corrected, other_joints or {}, own, sides_sure))
+    return notes
+
+
+@lru_cache(maxsize=4096)
+def _trait_labels(*traits: str | None) -> dict[str, list[Label]]:
+    """Return as labels a value or None for each trait of `VALUES`, followed by any gestures."""
+    by_kind = {kind: [value] for kind, value in zip(VALUES, traits, strict=False) if value}
+    gestures = [gesture for gesture in traits[len(VALUES) :] if gesture]
+    if gestures:
+        by_kind["gestures"] = gestures
+    return {kind: [Label(value, None, _HEADS) for value in values] for kind, values in by_kind.items()}

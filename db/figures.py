@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, Table, select, text
 
-from artpose.figures import MASK_SIZE, Figures, pack_mask, unpack_mask
+from artpose.figures import Figures, pack_mask, unpack_mask, unpack_masks
 from artpose.masks.sides import sided_as_joints
-from artpose.skeleton import ALL_JOINTS, SEGMENTS, Floats
+from artpose.skeleton import ALL_JOINTS, SEGMENTS, Floats, Keypoints
 from artpose.traits.heads import shipped_heads, shipped_version
 from artpose.traits.names import VALUES
 from artpose.traits.reading import decide
 from artpose.traits.sides import spread
-from db.bulk import Field, copy_in, copy_out, id_table
+from db.bulk import Field, copy_in, copy_out, id_table, one_of
 from db.tables import results
 from db.views import current_figures
 
@@ -30,6 +30,7 @@ _SHAPES: dict[str, tuple[int, ...]] = {
 }
 FIGURE_COLUMNS = (*_SHAPES, "hidden")
 """The columns that `figures_from_rows` reads."""
+_NO_WINDOW = [np.nan] * 4
 _JOINT_BITS = 1 << np.arange(len(ALL_JOINTS), dtype=np.int32)
 
 
@@ -149,21 +150,46 @@ def new_figure_ids(connection: Connection, count: int) -> NDArray[np.int64]:
 
 def load_figures(connection: Connection, figure_ids: Iterable[SupportsInt], *, masks: bool = True) -> Figures:
     """Return current figures in the order of `figure_ids`, without their embeddings. Those that are gone are absent."""
+    if not masks:
+        return _load_numbers(connection, figure_ids)[0]
+    figures, packed_masks = load_with_packed_masks(connection, figure_ids)
+    return replace(figures, masks=unpack_masks(packed_masks))
+
+
+def load_with_packed_masks(
+    connection: Connection, figure_ids: Iterable[SupportsInt]
+) -> tuple[Figures, list[bytes | None]]:
+    """Like `load_figures`, but leave the masks blank, and return each apart, as `pack_mask` packs it."""
+    figures, found_ids, is_corrected = _load_numbers(connection, figure_ids)
+    own = results.appearances.c
+    query = select(own.figure_id, own.mask_window, own.mask).where(one_of(own.figure_id, found_ids))
+    stored = {figure_id: (window, mask) for figure_id, window, mask in connection.execute(query)}
+    appearances = [stored.get(figure_id, (_NO_WINDOW, None)) for figure_id in found_ids.tolist()]
+    windows = np.array([window for window, _ in appearances], np.float32).reshape(-1, 4)
+    packed_masks = [mask for _, mask in appearances]
+    for row in np.flatnonzero(is_corrected & np.isfinite(windows[:, 0])).tolist():
+        mask = sided_as_joints(unpack_mask(packed_masks[row]), windows[row], figures.keypoints[row])
+        packed_masks[row] = pack_mask(mask)
+    return replace(figures, windows=windows), packed_masks
+
+
+def load_keypoints(connection: Connection, figure_ids: Iterable[SupportsInt]) -> Keypoints:
+    """Return the keypoints of current figures, in no order."""
+    query = select(current_figures.c.keypoints).where(one_of(current_figures.c.figure_id, figure_ids))
+    return copy_out(connection, query, [(np.float32, _SHAPES["keypoints"])])[0]
+
+
+def _load_numbers(
+    connection: Connection, figure_ids: Iterable[SupportsInt]
+) -> tuple[Figures, NDArray[np.int64], NDArray[np.bool_]]:
+    """Return current figures without masks or embeddings, their ids, and whether each was corrected."""
     wanted = id_table(figure_ids)
     current = wanted.join(current_figures, current_figures.c.figure_id == wanted.c.id)
-    query = select(*(current_figures.c[name] for name in FIGURE_COLUMNS)).order_by(wanted.c.place)
-    if masks:
-        appearances = results.appearances
-        joined = current.outerjoin(appearances, appearances.c.figure_id == wanted.c.id)
-        query = query.add_columns(appearances.c.mask_window, appearances.c.mask, current_figures.c.corrected)
-        rows = connection.execute(query.select_from(joined)).all()
-        figures = with_masks(figures_from_rows(rows), rows)
-        for row in np.flatnonzero([row.corrected for row in rows]):
-            figures.masks[row] = sided_as_joints(figures.masks[row], figures.windows[row], figures.keypoints[row])
-        return figures
-    fields: list[Field] = [*((np.float32, shape) for shape in _SHAPES.values()), (np.int32, ())]
-    arrays = copy_out(connection, query.select_from(current), fields)
-    return _from_columns(dict(zip(FIGURE_COLUMNS, arrays, strict=True)))
+    query = select(*current_figures.c["figure_id", "corrected", *FIGURE_COLUMNS]).select_from(current)
+    reals = [(np.float32, shape) for shape in _SHAPES.values()]
+    fields: list[Field] = [(np.int64, ()), (np.bool_, ()), *reals, (np.int32, ())]
+    found_ids, is_corrected, *arrays = copy_out(connection, query.order_by(wanted.c.place), fields)
+    return _from_columns(dict(zip(FIGURE_COLUMNS, arrays, strict=True))), found_ids, is_corrected
 
 
 def figures_from_rows(rows: Sequence[Any]) -> Figures:
@@ -175,15 +201,10 @@ def figures_from_rows(rows: Sequence[Any]) -> Figures:
     return _from_columns(columns)
 
 
-def with_masks(figures: Figures, rows: Iterable[Any]) -> Figures:
+def with_masks(figures: Figures, rows: Sequence[Any]) -> Figures:
     """Return the figures with their masks, from a row each of `mask_window` and `mask`, which may be NULL."""
-    windows = figures.windows.copy()
-    masks = np.zeros((len(figures), MASK_SIZE, MASK_SIZE), np.uint8)
-    for index, row in enumerate(rows):
-        if row.mask is not None:
-            windows[index] = row.mask_window
-            masks[index] = unpack_mask(row.mask)
-    return replace(figures, windows=windows, masks=masks)
+    windows = np.array([row.mask_window or _NO_WINDOW for row in rows], np.float32).reshape(-1, 4)
+    return replace(figures, windows=windows, masks=unpack_masks([row.mask for row in rows]))
 
 
 def _from_columns(columns: dict[str, NDArray[Any]]) -> Figures:

@@ -1,5 +1,6 @@
 """Write one COCO file with boxes, keypoints and masks."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from artpose.export.run_lengths import encode_masks
-from artpose.export.works import Artwork, ArtworkStream, FigureNotes, ascii_json
+from artpose.export.works import Artwork, ArtworkStream, Batch, FigureNotes, ascii_json
 from artpose.figures import Figures
 from artpose.formats import body_parts
 from artpose.skeleton import ALL_JOINTS, COCO_JOINTS, JOINT, Floats, named_keypoints
@@ -24,6 +25,9 @@ _LIMBS = (
     ("nose", "left_eye"), ("nose", "right_eye"),
 )  # fmt: skip
 
+_BUFFER_BYTES = 1 << 20
+_EXTRA = [JOINT[name] for name in ALL_JOINTS if name not in COCO_JOINTS]
+
 # COCO's third numbers for a joint that is labelled.
 _HIDDEN = 1
 _VISIBLE = 2
@@ -31,7 +35,8 @@ _VISIBLE = 2
 
 def write(stream: ArtworkStream, path: Path) -> None:
     """Write the selected artworks. Annotations wait in a temporary file, since they follow all the images."""
-    joints, other_joints = _joint_names(stream)
+    joints = _joint_names(stream)
+    other_joints = stream.other_joints()
     names = [*joints, *other_joints]
     category = {
         "id": 1,
@@ -45,18 +50,18 @@ def write(stream: ArtworkStream, path: Path) -> None:
         "licenses": [],
         "categories": [category],
     }
-    with path.open("wb") as file, tempfile.TemporaryFile() as spool:
+    with path.open("wb", _BUFFER_BYTES) as file, tempfile.TemporaryFile(buffering=_BUFFER_BYTES) as spool:
         file.write(ascii_json(head).removesuffix(b"}") + b',\n"images":')
         images = _JsonList(file)
         annotations = _JsonList(spool)
-        for batch in stream.with_masks():
-            for artwork, figures, notes in batch:
+        for batch in stream.with_packed_masks():
+            for artwork in batch.artworks:
                 images.add(_image(artwork))
-                for annotation in _annotations(artwork, figures, notes, joints, other_joints):
-                    annotations.add(annotation)
+            for annotation in _annotations(batch, joints, other_joints):
+                annotations.add(annotation)
         file.write(b'],\n"annotations":')
         spool.seek(0)
-        shutil.copyfileobj(spool, file)
+        shutil.copyfileobj(spool, file, _BUFFER_BYTES)
         file.write(b"]}\n")
 
 
@@ -73,21 +78,16 @@ class _JsonList:
         self._separator = b",\n"
 
 
-def _joint_names(stream: ArtworkStream) -> tuple[list[str], list[str]]:
-    """Return the joints to write: those of `ALL_JOINTS`, and those that imports brought besides.
+def _joint_names(stream: ArtworkStream) -> list[str]:
+    """Return those of `ALL_JOINTS` to write.
 
     COCO's 17, which every tool expects, come first, and behind them only joints that do not follow from these.
     """
     needed = np.zeros(len(ALL_JOINTS), bool)
-    other_joints: dict[str, None] = {}
-    for batch in stream.without_masks():
-        keypoints = batch.figures.keypoints
-        derived = named_keypoints(keypoints[:, [JOINT[name] for name in COCO_JOINTS]], COCO_JOINTS)
-        needed |= ~np.isclose(keypoints, derived, rtol=1e-6, atol=1e-3, equal_nan=True).all((0, 2))
-        for notes in batch.notes:
-            other_joints |= dict.fromkeys(notes.other_joints)
-    extra = [name for name in ALL_JOINTS if needed[JOINT[name]]]
-    return [*COCO_JOINTS, *extra], list(other_joints)
+    for keypoints in stream.keypoints():
+        derived = named_keypoints(keypoints[:, [JOINT[name] for name in COCO_JOINTS]], COCO_JOINTS)[:, _EXTRA]
+        needed[_EXTRA] |= ~np.isclose(keypoints[:, _EXTRA], derived, rtol=1e-6, atol=1e-3, equal_nan=True).all((0, 2))
+    return [*COCO_JOINTS, *(name for name in ALL_JOINTS if needed[JOINT[name]])]
 
 
 def _image(artwork: Artwork) -> dict[str, Any]:
@@ -98,40 +98,43 @@ def _image(artwork: Artwork) -> dict[str, Any]:
     return image
 
 
-def _annotations(
-    artwork: Artwork, figures: Figures, notes: Sequence[FigureNotes], joints: list[str], other_joints: list[str]
-) -> Iterator[dict[str, Any]]:
-    if not notes:
-        return
+def _annotations(batch: Batch, joints: list[str], other_joints: list[str]) -> Iterator[dict[str, Any]]:
+    figures = batch.figures
+    notes = batch.notes
     points = _points(figures, notes, joints, other_joints)
     seen = np.isfinite(points[..., 0])
     joint_scores = np.ascontiguousarray(np.where(seen, np.nan_to_num(points[..., 2], nan=1), 0))
     points[..., 2] = _VISIBLE
     points[:, : len(joints), 2][figures.hidden[:, [JOINT[name] for name in joints]]] = _HIDDEN
     points = np.ascontiguousarray(np.where(seen[..., None], points, 0))
-    width = artwork.fields["width"]
-    height = artwork.fields["height"]
-    masks = encode_masks(figures, width, height) if width and height else [None] * len(notes)
-    for index, (figure, mask) in enumerate(zip(notes, masks, strict=True)):
-        box, box_area = _coco_box(figures.boxes[index])
-        score = figures.scores[index]
+    points = points.reshape(len(notes), 3 * seen.shape[1])
+    joint_counts = seen.sum(axis=1).tolist()
+    scores = np.where(np.isfinite(figures.scores), figures.scores, 1)
+    boxes = _coco_boxes(figures.boxes)
+
+    owners = batch.owners
+    image_ids = np.array([artwork.fields["artwork_id"] for artwork in batch.artworks])[owners].tolist()
+    sizes = np.array([(artwork.fields["width"] or 0, artwork.fields["height"] or 0) for artwork in batch.artworks])
+    masks = encode_masks(batch.packed_masks, figures.windows, sizes, owners)
+    for index, (figure, mask, packed) in enumerate(zip(notes, masks, batch.packed_masks, strict=True)):
+        box, box_area = boxes[index]
         annotation = {
             **figure.given_labels(),
             "id": figure.figure_id,
-            "image_id": artwork.fields["artwork_id"],
+            "image_id": image_ids[index],
             "category_id": 1,
             "iscrowd": 0,
             "bbox": box,
             "area": mask.area if mask else box_area,
-            "score": score if np.isfinite(score) else 1,
-            "num_keypoints": seen[index].sum(),
-            "keypoints": points[index].ravel(),
+            "score": scores[index],
+            "num_keypoints": joint_counts[index],
+            "keypoints": points[index],
             "keypoint_scores": joint_scores[index],
             "segmentation": mask.segmentation if mask else [],
             "traits": figure.traits(),
         }
-        if mask:
-            annotation[body_parts.FIELD] = body_parts.to_field(figures, index)
+        if mask and packed:
+            annotation[body_parts.FIELD] = body_parts.to_field(figures, index, packed)
         yield annotation
 
 
@@ -144,9 +147,11 @@ def _points(figures: Figures, notes: Sequence[FigureNotes], joints: list[str], o
     return np.concatenate([figures.keypoints[:, [JOINT[name] for name in joints]], others], axis=1)
 
 
-def _coco_box(xyxy: Floats) -> tuple[list[Any], float]:
-    """Return a box as x, y, width and height, and its area; an empty list and 0 for a missing one."""
-    size = xyxy[2:].astype(float) - xyxy[:2]
-    if not np.isfinite(size).all():
-        return [], 0
-    return [*xyxy[:2], *size.round(6)], round(size.prod(), 2)
+def _coco_boxes(xyxy: Floats) -> list[tuple[list[Any], float]]:
+    """Return each box as x, y, width and height, and its area; an empty list and 0 for a missing one."""
+    sizes = xyxy[:, 2:].astype(float) - xyxy[:, :2]
+    areas = sizes.prod(axis=1).round(2).tolist()
+    return [
+        ([x, y, *size], area) if math.isfinite(area) else ([], 0)
+        for x, y, size, area in zip(xyxy[:, 0], xyxy[:, 1], sizes.round(6).tolist(), areas, strict=True)
+    ]

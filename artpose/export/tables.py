@@ -71,7 +71,7 @@ def _columns(stream: ArtworkStream, batch: Batch, spreadsheet: bool) -> Iterator
 
     artworks = batch.artworks
     figures = batch.figures
-    artwork_of_figure = np.repeat(np.arange(len(artworks)), [artwork.figure_count for artwork in artworks])
+    artwork_of_figure = batch.owners
     for name, dtype in _FIGURE_FIELDS.items():
         yield array([getattr(notes, name) for notes in batch.notes], dtype)
     for name, dtype in ARTWORK_FIELDS.items():

@@ -3,21 +3,25 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
+from numpy.typing import NDArray
 
-from artpose.figures import Figures
+from artpose.figures import Figures, unpack_masks
 from artpose.names import suffix
 from artpose.pictures.kinds import SUFFIXES
+from artpose.skeleton import Keypoints
 from artpose.sources import Location
 from artpose.traits.names import NONE, VALUES
 
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.+')
 _MAX_NAME_BYTES = 200
 _MAX_DEPTH = 12
+_SINGLE_TRAITS = (*VALUES, "drapery")
 
 
 class Label(NamedTuple):
@@ -42,12 +46,15 @@ class FigureNotes(NamedTuple):
 
     def traits(self) -> dict[str, Any]:
         """Return the figure's row of the relation `traits`."""
-        values = {
-            kind: [each.label for each in self.labels.get(kind, []) if each.label != NONE]
-            for kind in (*VALUES, "drapery", "gestures")
-        }
-        single = {kind: next(iter(own), None) for kind, own in values.items()}
-        return {**single, "gestures": values["gestures"], "sides_sure": self.sides_sure}
+        traits: dict[str, Any] = dict.fromkeys(_SINGLE_TRAITS)
+        for kind in _SINGLE_TRAITS:
+            for each in self.labels.get(kind, ()):
+                if each.label != NONE:
+                    traits[kind] = each.label
+                    break
+        traits["gestures"] = [each.label for each in self.labels.get("gestures", ()) if each.label != NONE]
+        traits["sides_sure"] = self.sides_sure
+        return traits
 
     def given_labels(self) -> dict[str, str | list[str]]:
         """Return the labels that no model guessed, as fields that an import reads back."""
@@ -80,6 +87,13 @@ class Batch:
     figures: Figures
     """Those of the first artwork, then those of the second, and so on. `notes` has one item for each."""
     notes: Sequence[FigureNotes]
+    packed_masks: Sequence[bytes | None] = ()
+    """Each figure's mask as it is stored, where masks were asked for."""
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """(n,): each figure's index of `artworks`."""
+        return np.repeat(np.arange(len(self.artworks)), [artwork.figure_count for artwork in self.artworks])
 
     def __iter__(self) -> Iterator[tuple[Artwork, Figures, Sequence[FigureNotes]]]:
         start = 0
@@ -94,7 +108,11 @@ class ArtworkStream:
     """The selected artworks, which may be gone through more than once."""
 
     batches: Callable[[bool], Iterator[Batch]]
-    """Takes whether masks are wanted."""
+    """Takes whether packed masks are wanted."""
+    keypoints: Callable[[], Iterator[Keypoints]]
+    """Yields the batches' keypoints alone."""
+    other_joints: Callable[[], list[str]]
+    """Returns the names of the joints that imports brought besides."""
     catalogue_columns: Sequence[str]
     label_kinds: Sequence[str]
 
@@ -102,9 +120,14 @@ class ArtworkStream:
         """Yield the batches without their masks, which are most of a figure's bytes."""
         return self.batches(False)
 
+    def with_packed_masks(self) -> Iterator[Batch]:
+        """Yield the batches with their figures' windows and `packed_masks`, and blank `figures.masks`."""
+        return self.batches(True)
+
     def with_masks(self) -> Iterator[Batch]:
         """Yield the batches whole."""
-        return self.batches(True)
+        for batch in self.with_packed_masks():
+            yield replace(batch, figures=replace(batch.figures, masks=unpack_masks(batch.packed_masks)))
 
 
 class OutputFolder:

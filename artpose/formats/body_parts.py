@@ -2,7 +2,6 @@
 
 import base64
 import math
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from artpose.figures import Figures, pack_mask, unpack_mask
+from artpose.figures import Figures, unpack_mask
 from artpose.skeleton import PARTS, SEGMENTS, Floats
 
 FIELD = "body_parts"
@@ -35,10 +34,10 @@ class BodyParts:
     """One figure's rows of the `_SHAPES` arrays of `Figures`, end to end."""
 
 
-def to_field(figures: Figures, index: int) -> dict[str, Any]:
+def to_field(figures: Figures, index: int, packed_mask: bytes) -> dict[str, Any]:
     """Return one figure's field, ready to be written as JSON."""
     numbers = {name: getattr(figures, name)[index] for name in _SHAPES}
-    return {"mask": base64.b64encode(pack_mask(figures.masks[index])).decode(), **numbers}
+    return {"mask": base64.b64encode(packed_mask).decode(), **numbers}
 
 
 def from_field(field: Mapping[str, Any]) -> BodyParts:
@@ -46,7 +45,7 @@ def from_field(field: Mapping[str, Any]) -> BodyParts:
     mask = base64.b64decode(field["mask"])
     try:
         highest = unpack_mask(mask).max()
-    except zlib.error as error:
+    except ValueError as error:
         raise ValueError(f"a mask in {FIELD} is damaged") from error
     if highest > len(PARTS):
         raise ValueError(f"a mask in {FIELD} has the value {highest}, and there are {len(PARTS)} parts")

@@ -11,8 +11,9 @@ import numpy as np
 
 from artpose.analysis.features import BonePrior, directions
 from artpose.analysis.poses import Flags, Integers, body_size, mirrored
+from artpose.ranges import expand_ranges
 from artpose.search.distance import Likeness, pose_moments, squared_distances
-from artpose.search.groups import WITHIN, FigurePairs, Group, assemble_groups, expand_ranges, has_enough_joints
+from artpose.search.groups import WITHIN, FigurePairs, Group, assemble_groups, has_enough_joints
 from artpose.search.index import PoseIndex, sides_exchanged
 from artpose.skeleton import JOINT, Floats, Poses
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from artpose.analysis.poses import Flags, Integers, mirrored
+from artpose.ranges import expand_ranges
 from artpose.search.distance import COMPARED_JOINTS, Likeness
 from artpose.search.index import PoseIndex, orientations, sides_exchanged
 from artpose.skeleton import Floats, Poses
@@ -126,13 +127,6 @@ def assemble_groups(index: PoseIndex, pairs: FigurePairs, within: float) -> list
         best_so_far = best.get((artwork, other_artwork), group)
         best[artwork, other_artwork] = min(group, best_so_far, key=_by_evidence)
     return sorted(best.values(), key=_by_evidence)
-
-
-def expand_ranges(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
-    """List all numbers in the given ranges. Return, for each, the index of its range, and the number itself."""
-    range_index = np.repeat(np.arange(len(starts)), lengths)
-    numbers_before = np.cumsum(lengths) - lengths
-    return range_index, np.arange(len(range_index)) + (starts - numbers_before)[range_index]
 
 
 def _by_evidence(group: Group) -> tuple[float, Group]:

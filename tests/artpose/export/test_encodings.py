@@ -11,22 +11,33 @@ from pycocotools import mask as coco_masks
 from artpose.export.run_lengths import encode_masks
 from artpose.export.spreadsheets import write_csv
 from artpose.export.works import Artwork, OutputFolder
-from artpose.figures import MASK_SIZE, Figures
+from artpose.figures import MASK_SIZE, Figures, pack_mask
 from artpose.masks import part_map
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@given(st.integers(0, 1000), st.integers(1, 300), st.integers(1, 300))
-def test_run_lengths_hold_the_pixels_of_the_part_map(seed, width, height):
+@given(st.integers(0, 1000))
+def test_run_lengths_hold_the_pixels_of_the_part_map(seed):
     random = np.random.default_rng(seed)
-    corners = random.uniform(-60, 150, (3, 2))
-    windows = np.hstack([corners, corners + random.uniform(5, 400, (3, 2))])
-    masks = np.kron(random.integers(0, 3, (3, 8, 8)), np.ones((MASK_SIZE // 8,) * 2)).astype(np.uint8)
-    figures = replace(Figures.from_keypoints(windows, np.ones(3), np.ones((3, 25, 3))), windows=windows, masks=masks)
-    owner, _ = part_map(figures, width, height)
-    for index, (code, area) in enumerate(encode_masks(figures, width, height)):
-        assert np.array_equal(coco_masks.decode(code), owner == index)
-        assert area == (owner == index).sum()
+    sizes = random.integers(1, 200, (3, 2))
+    pictures = np.sort(random.integers(0, 3, random.choice([1, 6, 70], p=[0.1, 0.8, 0.1])))
+    count = len(pictures)
+    corners = random.uniform(-60, 150, (count, 2))
+    windows = np.hstack([corners, corners + random.uniform(5, 400, (count, 2))]).astype(np.float32)
+    windows[random.random(count) < 0.1] = np.nan
+    masks = np.kron(random.integers(0, 3, (count, 8, 8)), np.ones((MASK_SIZE // 8,) * 2)).astype(np.uint8)
+    figures = Figures.from_keypoints(windows, np.ones(count), np.ones((count, 25, 3)))
+    figures = replace(figures, windows=windows.astype(float), masks=masks)
+    encoded = encode_masks([pack_mask(mask) for mask in masks], windows, sizes, pictures)
+    assert [mask is None for mask in encoded] == np.isnan(windows[:, 0]).tolist()
+    for picture, (width, height) in enumerate(sizes.tolist()):
+        rows = np.flatnonzero(pictures == picture)
+        owner, _ = part_map(figures[rows], width, height)
+        for index, row in enumerate(rows):
+            if encoded[row]:
+                expected = coco_masks.encode(np.asfortranarray(owner == index, np.uint8))
+                assert encoded[row].segmentation == {"size": [height, width], "counts": expected["counts"].decode()}
+                assert encoded[row].area == (owner == index).sum()
 
 
 @pytest.mark.parametrize(
