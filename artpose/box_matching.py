@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from artpose.overlap import overlaps
 from artpose.skeleton import Floats
@@ -54,6 +53,9 @@ def chosen_over_deleted(old: OldFigures) -> NDArray[np.bool_]:
 
 
 def _assign(affinity: Floats) -> Pairs:
+    # This takes a third of a second to import, and most runs replace no figure.
+    from scipy.optimize import linear_sum_assignment
+
     old_indices, new_indices = linear_sum_assignment(affinity, maximize=True)
     matched = affinity[old_indices, new_indices] > 0
     return list(zip(old_indices[matched].tolist(), new_indices[matched].tolist(), strict=True))

@@ -69,17 +69,23 @@ def _client_options(url: str) -> dict[str, Any]:
     return {**options, "ssl": bool(tls), **tls}
 
 
+def connect(url: str) -> redis.Redis:
+    """Return a client that fails quickly and retries nothing. `url` is from `checked_url`."""
+    return redis.Redis(
+        **_client_options(url),
+        socket_timeout=_TIMEOUT_SECONDS,
+        socket_connect_timeout=_TIMEOUT_SECONDS,
+        retry=Retry(NoBackoff(), 0),
+    )
+
+
 def find_problem(url: str) -> Problem | None:
     """Write a key and listen on Celery's channels, and return what went wrong. `url` is from `checked_url`."""
-    options = _client_options(url)
-    options.update(
-        socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 0)
-    )
     try:
-        with redis.Redis(**options) as client, client.pubsub() as listener:
+        with connect(url) as client, client.pubsub() as listener:
             client.sadd(_CHECK_KEY, "")
             client.srem(_CHECK_KEY, "")
-            listener.psubscribe(f"/{options['db']}.celery.pidbox")
+            listener.psubscribe(f"/{_client_options(url)['db']}.celery.pidbox")
             listener.get_message(timeout=_TIMEOUT_SECONDS)
     except (redis.RedisError, OSError) as error:
         return describe(error)

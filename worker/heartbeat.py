@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import billiard
 import psutil
-from celery.signals import worker_process_init
+from celery.signals import task_postrun, worker_process_init
 from sqlalchemy import Connection, Engine, exc
 
 from artpose.errors import ArtposeError
@@ -25,6 +25,7 @@ from db.work.workers import Cause
 from worker import broker
 from worker.app import app
 from worker.config import Place, WorkerConfig, machine_id
+from worker.wakeups import Waker
 
 T = TypeVar("T")
 
@@ -71,9 +72,11 @@ class PoolProcess:
             workers.update_heartbeat(connection, self.row)
 
     def send_heartbeats_forever(self) -> None:
+        self.send_heartbeat()
+        _wake_dispatchers()
         while True:
-            self.send_heartbeat()
             time.sleep(workers.HEARTBEAT_SECONDS)
+            self.send_heartbeat()
 
     def watch_broker_forever(self) -> None:
         """Report when no message can reach this process. Celery's main process only logs that, and tries again."""
@@ -151,6 +154,16 @@ def this_process() -> PoolProcess:
         return PoolProcess(config, None)
     index = billiard.current_process().index
     return PoolProcess(config, config.places[index % len(config.places)])
+
+
+@cache
+def _waker() -> Waker:
+    return Waker(app.conf.broker_url)
+
+
+@task_postrun.connect
+def _wake_dispatchers(**_: object) -> None:
+    _waker().wake()
 
 
 @worker_process_init.connect

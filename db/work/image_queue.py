@@ -79,6 +79,12 @@ def mark_sent(connection: Connection, run_id: int, window: int, batch_size: int)
     return [QueuedImage(*row) for row in rows]
 
 
+def count_waiting(connection: Connection, run_id: int, limit: int) -> int:
+    """Return how many of a run's images are still to be sent, counting no further than `limit`."""
+    waiting = "SELECT FROM store.queue WHERE run_id = :run_id AND sent_at IS NULL ORDER BY image_id LIMIT :limit"
+    return int(connection.scalar(text(f"SELECT count(*) FROM ({waiting}) w"), {"run_id": run_id, "limit": limit}))
+
+
 def requeue_lost(connection: Connection, run_id: int, *, broker_is_empty: bool) -> None:
     """Make images wait again whose message is lost: Redis holds none, or later messages have overtaken it."""
     lost = """

@@ -3,7 +3,6 @@
 import typer
 
 from db.work import runs, workers
-from orchestrator import session
 from orchestrator.commands.options import (
     Analyse,
     Catalogue,
@@ -16,9 +15,7 @@ from orchestrator.commands.options import (
     Natural,
     Sources,
 )
-from orchestrator.dispatch.runs import ingest_and_queue
-from orchestrator.importing.dry_run import rehearse_ingest
-from orchestrator.importing.first_inputs import require_inputs
+from orchestrator.dispatch.run_request import RunRequest
 from orchestrator.terminal import counted, printable
 
 app = typer.Typer()
@@ -38,26 +35,13 @@ def ingest(
     dry_run: DryRun = False,
 ) -> None:
     """Register and queue pictures, and return. `up` or `worker` does the rest."""
+    request = RunRequest(sources, catalogue, columns or [], encoding, key, collection, models, natural, analyse)
     if dry_run:
-        rehearse_ingest(sources, collection, catalogue, columns or [], encoding, key)
+        request.rehearse()
         return
-    require_inputs(sources, catalogue, models)
-    with session.database(create=True) as engine:
-        queued = ingest_and_queue(
-            engine,
-            sources,
-            collection=collection,
-            catalogue=catalogue,
-            columns=columns or [],
-            encoding=encoding,
-            key=key,
-            models=models,
-            natural=natural,
-            analyses=analyse,
-        )
-        with engine.connect() as connection:
-            left = runs.count_images_left(connection, queued.run_id)
-            has_worker = any(worker.model_id == queued.model_id for worker in workers.get_live_workers(connection))
+    with request.queued() as (engine, queued), engine.connect() as connection:
+        left = runs.count_images_left(connection, queued.run_id)
+        has_worker = any(worker.model_id == queued.model_id for worker in workers.get_live_workers(connection))
     print(printable(f"{queued.collection}: {counted(left, 'picture')} queued."))
     if left and not has_worker:
         print(f"No live worker runs the model {queued.model} yet. Start `artpose up` or `artpose worker`.")

@@ -9,7 +9,8 @@ from artpose.sources.entries import UNFETCHED_MANIFEST
 from db.archive import skipped
 from db.work import runs
 from orchestrator import session
-from orchestrator.dispatch.runs import queue_run, wait_for_run
+from orchestrator.dispatch.run_request import queue_run
+from orchestrator.dispatch.runs import prepare_children, wait_for_run
 from orchestrator.terminal import counted, printable
 
 app = typer.Typer()
@@ -22,7 +23,7 @@ def retry(
     wait: Annotated[bool, typer.Option(help="See the pictures through, as `run` does.")] = True,
 ) -> None:
     """Try the failed pictures again."""
-    with session.database() as engine:
+    with prepare_children(None, with_flower=False), session.database() as engine:
         with engine.begin() as connection:
             reset_counts = runs.reset_failed(connection, collection, cause)
             queued = [queue_run(connection, collection_id) for collection_id in reset_counts]

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from orchestrator import session
 from orchestrator.commands.options import (
     Analyse,
     Catalogue,
@@ -17,9 +16,8 @@ from orchestrator.commands.options import (
     Natural,
     Sources,
 )
-from orchestrator.dispatch.runs import ingest_and_queue, wait_for_run
-from orchestrator.importing.dry_run import rehearse_ingest
-from orchestrator.importing.first_inputs import require_inputs
+from orchestrator.dispatch.run_request import RunRequest
+from orchestrator.dispatch.runs import prepare_children, wait_for_run
 
 app = typer.Typer()
 
@@ -40,21 +38,9 @@ def run(
     dry_run: DryRun = False,
 ) -> None:
     """Find every figure, run the corpus jobs and write the report. Run again, it does only what is new."""
+    request = RunRequest(sources, catalogue, columns or [], encoding, key, collection, models, natural, analyse)
     if dry_run:
-        rehearse_ingest(sources, collection, catalogue, columns or [], encoding, key)
+        request.rehearse()
         return
-    require_inputs(sources, catalogue, models)
-    with session.database(create=True) as engine:
-        queued = ingest_and_queue(
-            engine,
-            sources,
-            collection=collection,
-            catalogue=catalogue,
-            columns=columns or [],
-            encoding=encoding,
-            key=key,
-            models=models,
-            natural=natural,
-            analyses=analyse,
-        )
+    with prepare_children(models, with_flower=flower), request.queued() as (engine, queued):
         wait_for_run(engine, queued, with_flower=flower, with_report=report)

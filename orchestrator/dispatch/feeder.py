@@ -4,6 +4,7 @@ Every decision is recorded in Postgres, so any number of processes may feed, and
 """
 
 import logging
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +27,9 @@ BROKER_ERRORS = (KombuError, redis.RedisError, OSError)
 
 # The window of images in flight: enough batches for each process to last from one round to the next.
 _BATCHES_PER_PROCESS = 8
+
+# How many times smaller than a full batch the last ones of a run may be.
+_MAX_TAPER = 8
 
 # Counting a long queue must not take the database from the workers.
 _MIN_COUNT_INTERVAL_SECONDS = 0.25
@@ -57,7 +61,7 @@ class Round:
     images_left: int = 0
     """Counted only when the scope is a run, and may be a few rounds old."""
     refilled_share: float = 0
-    """The largest share of a run's window that was sent."""
+    """The largest share of a run's window that was sent, among the runs that have more to send."""
     idle_deaths: int = 0
     """Processes on this machine that died while they held no work."""
     recent_oom_kill: bool = False
@@ -170,13 +174,18 @@ class Feeder:
 
         image_queue.requeue_lost(connection, run.run_id, broker_is_empty=self._broker.is_empty(queue))
         images = image_queue.mark_sent(connection, run.run_id, window, batch_size)
-        state.refilled_share = max(state.refilled_share, len(images) / window)
+        if not images:
+            return []
+        waiting = image_queue.count_waiting(connection, run.run_id, limit=sum(batch_sizes))
+        if waiting:
+            state.refilled_share = max(state.refilled_share, len(images) / window)
 
         last_errors = image_queue.remove_exhausted(connection, images)
         failures.record(connection, {image_id: _final_error(error) for image_id, error in last_errors.items()})
 
         remaining = [image for image in images if image.image_id not in last_errors]
-        return [_image_message(batch, queue) for batch in _batches(remaining, batch_size)]
+        batches = split_into_batches(remaining, batch_size, len(batch_sizes), waiting)
+        return [_image_message(batch, queue) for batch in batches]
 
     def _job_messages(self, connection: Connection, state: Round) -> list[Message]:
         if not state.workers_for(None):
@@ -216,11 +225,21 @@ def _final_error(last_error: str | None) -> PictureError:
     return PictureError("quarantined", f"{MAX_ATTEMPTS} tries failed; in the last, {reason}")
 
 
-def _batches(images: list[QueuedImage], size: int) -> list[list[QueuedImage]]:
-    """Group images. One that has been tried before goes alone, so that it cannot take others down with it."""
+def split_into_batches(images: list[QueuedImage], size: int, processes: int, waiting: int) -> list[list[QueuedImage]]:
+    """Group images, after which `waiting` more will be sent.
+
+    One that has been tried before goes alone, so that it cannot take others down with it. Towards a run's end no
+    batch has more than one process's share of what is left, so that all processes finish together.
+    """
     batches = [[image] for image in images if image.attempts]
     untried = [image for image in images if not image.attempts]
-    return batches + [untried[start : start + size] for start in range(0, len(untried), size)]
+    start = 0
+    while start < len(untried):
+        share = math.ceil((len(untried) - start + waiting) / processes)
+        stop = start + min(size, max(share, size // _MAX_TAPER))
+        batches.append(untried[start:stop])
+        start = stop
+    return batches
 
 
 def _image_message(batch: list[QueuedImage], queue: str) -> Message:

@@ -2,7 +2,7 @@
 
 import secrets
 import socket
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,12 +14,22 @@ from db.engine import plain_url
 from db.work import image_queue, jobs, workers
 from db.work.workers import Worker
 from orchestrator.dispatch import placement
-from orchestrator.servers.processes import ChildProcess
-from worker.app import CORPUS_QUEUE, CORPUS_TASKS, IMAGE_TASKS, images_queue
+from orchestrator.servers.children import ChildProcess, Program
+from worker.app import CORPUS_TASKS, IMAGE_TASKS
 from worker.config import ModelConfig, Place, WorkerConfig
 
-# A corpus process that has grown beyond this is replaced after its job, which gives the memory back.
-_CORPUS_MAX_KILOBYTES = 600_000
+_CELERY = ("celery.apps.worker", "celery.concurrency.prefork", "celery.worker.consumer", "kombu.transport.redis")
+
+CORPUS_WORKER = Program("celery worker corpus", "worker.run_celery", [*_CELERY, *CORPUS_TASKS.values()])
+
+
+def image_worker(model: str | None) -> Program:
+    """Return the image worker. One that will run `model` on the CPU imports it before the pool is forked.
+
+    torch then takes a second and 200 MB once for the whole pool.
+    """
+    model_modules = modules_for_cpu(model) if model else []
+    return Program("celery worker images", "worker.run_celery", [*_CELERY, *IMAGE_TASKS.values(), *model_modules])
 
 
 class LocalWorkers:
@@ -45,8 +55,7 @@ class LocalWorkers:
         return places
 
     def start_corpus_worker(self) -> None:
-        options = [f"--queues={CORPUS_QUEUE}", "--concurrency=1", f"--max-memory-per-child={_CORPUS_MAX_KILOBYTES}"]
-        self._start(None, WorkerConfig(name=self._name(None)), CORPUS_TASKS.values(), options, {})
+        self._start(None, CORPUS_WORKER, WorkerConfig(name=self._name(None)), {})
 
     def restart_dead(self) -> None:
         for child in self.children.values():
@@ -88,43 +97,21 @@ class LocalWorkers:
         return f"{_kind(model_id)}-{self._tag}@{socket.gethostname()}"
 
     def _start_pool(self, model: ModelConfig, places: list[Place]) -> None:
-        modules = list(IMAGE_TASKS.values())
         environment = {}
         first = places[0]
         if first.gpu:
             # These processes share their cores, and torch's threads would spin against each other for a minute.
             environment["OMP_NUM_THREADS"] = "1"
-        else:
-            # Imported before the fork, torch takes a second and 200 MB once for the whole pool.
-            modules += modules_for_cpu(model.name)
-            if not first.cores:
-                # An unpinned process sees all of the host's cores, and libraries would start a thread for each.
-                environment["OMP_NUM_THREADS"] = str(first.threads)
-                environment["VIPS_CONCURRENCY"] = str(first.threads)
+        elif not first.cores:
+            # An unpinned process sees all of the host's cores, and libraries would start a thread for each.
+            environment["OMP_NUM_THREADS"] = str(first.threads)
+            environment["VIPS_CONCURRENCY"] = str(first.threads)
         config = WorkerConfig(name=self._name(model.id), model=model, places=places)
-        options = [f"--queues={images_queue(model.name, model.version)}", f"--concurrency={len(places)}"]
-        self._start(model.id, config, modules, options, environment)
+        self._start(model.id, image_worker(None if first.gpu else model.name), config, environment)
 
     def _start(
-        self,
-        model_id: int | None,
-        config: WorkerConfig,
-        modules: Iterable[str],
-        options: list[str],
-        environment: Mapping[str, str],
+        self, model_id: int | None, program: Program, config: WorkerConfig, environment: Mapping[str, str]
     ) -> None:
-        arguments = [
-            "--app=worker.app",
-            "--quiet",
-            "worker",
-            f"--hostname={config.name}",
-            f"--include={','.join(dict.fromkeys(modules))}",
-            "--pool=prefork",
-            "--loglevel=INFO",
-            "--without-gossip",
-            "--without-mingle",
-            *options,
-        ]
         environment = {
             "ARTPOSE_DATABASE_URL": plain_url(self._engine),
             "CELERY_BROKER_URL": self._broker_url,
@@ -134,7 +121,7 @@ class LocalWorkers:
         }
         log = self._logs / f"{_kind(model_id)}.log" if self._logs else None
         self._configs[model_id] = config
-        self.children[model_id] = ChildProcess("celery", arguments, environment, log)
+        self.children[model_id] = ChildProcess(program, [], environment, log)
         self.children[model_id].ensure_running()
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,10 +18,12 @@ from orchestrator.dispatch.watchdog import Watchdog
 from orchestrator.servers.server import HomeMovedError
 from orchestrator.terminal import Notices, print_warning
 from worker.broker import Problem, describe, find_problem
+from worker.wakeups import Sleeper
 
 _MIN_PAUSE_SECONDS = 0.1
 _MAX_PAUSE_SECONDS = 0.6
-_IDLE_PAUSE_SECONDS = 0.4
+_SLEEP_SECONDS = 0.4
+"""With nothing to send, how long the loop waits unless a worker wakes it."""
 _OUTAGE_PAUSE_SECONDS = 1
 _RESTART_PAUSE_SECONDS = 5
 _SERVER_CHECK_SECONDS = 3
@@ -46,6 +48,12 @@ class Dispatcher:
 
         An error that waiting cannot mend ends a command. A service reports it, and goes on when it is mended.
         """
+        with closing(Sleeper(self.broker_url)) as sleeper:
+            self._run(scope, sleeper, starts_workers, on_round)
+
+    def _run(
+        self, scope: Scope, sleeper: Sleeper, starts_workers: bool, on_round: Callable[[Round], None] | None
+    ) -> None:
         is_service = scope == EVERYTHING
         broker = Broker(self.broker_url)
         feeder = Feeder(self.engine, broker, scope)
@@ -64,6 +72,7 @@ class Dispatcher:
                         continue
                     next_check = time.monotonic() + _SERVER_CHECK_SECONDS
                 self.local_workers.restart_dead()
+                sleeper.clear()
                 state = feeder.feed()
                 if state.killed_for_memory:
                     self.local_workers.shrink_after_oom_kill(state.killed_for_memory[0])
@@ -88,9 +97,7 @@ class Dispatcher:
                 self._wait_out(describe(error), is_service)
             else:
                 streak.reset()
-                is_idle = is_service and not state.unfinished_runs
-                pause = next_pause(state.refilled_share, pause)
-                time.sleep(_IDLE_PAUSE_SECONDS if is_idle else pause)
+                pause = _pause(state, pause, sleeper)
 
     def _wait_out(self, problem: Problem, is_service: bool) -> None:
         """Report a server's problem, pause, and restart the server if it is a local one."""
@@ -124,6 +131,16 @@ def open_dispatcher(
             yield Dispatcher(engine, broker_url, local_workers, Notices(warn))
         finally:
             local_workers.stop_all()
+
+
+def _pause(state: Round, last_pause: float, sleeper: Sleeper) -> float:
+    """Wait until the next round is due, and return the seconds that took."""
+    started = time.monotonic()
+    if state.unfinished_runs:
+        time.sleep(next_pause(state.refilled_share, last_pause))
+    if not state.refilled_share:
+        sleeper.sleep(_SLEEP_SECONDS)
+    return time.monotonic() - started
 
 
 def next_pause(refilled_share: float, last_pause: float) -> float:

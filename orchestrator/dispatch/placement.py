@@ -49,6 +49,11 @@ def places(processes: int | None = None, warn: Callable[[str], None] = warnings.
     return planned
 
 
+def pins_to_cores() -> bool:
+    """Return whether this host's pool is sure to run on the CPU, pinned to cores. Unlike `places`, this is quick."""
+    return not device.list_gpus() and bool(inspect_host().cores)
+
+
 def _usable_gpus(gpus: Sequence[Gpu], backend: str, warn: Callable[[str], None]) -> list[Gpu]:
     with ThreadPoolExecutor() as threads:
         problems = dict(zip(gpus, threads.map(device.probe_gpu, gpus), strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from artpose.settings import Settings
-from db.analyses.snapshots import AnalysisNotFoundError, find_analysis
+from db.analyses.removal import list_analyses
 from db.work import jobs
 from orchestrator.report import write_report
 from orchestrator.report.folder import is_report_of, page_path, point_index_at
@@ -17,10 +17,12 @@ from worker.app import ANALYSIS_TASK
 log = logging.getLogger(__name__)
 
 
-def ensure_report(engine: Engine, analysis_id: int) -> Path:
-    """Return the page of an analysis, and write it unless `run` or `up` has done so already."""
+def ensure_report(engine: Engine, analysis_id: int) -> Path | None:
+    """Return the page of an analysis, written now unless `run` or `up` has done so; None if it is removed."""
     with engine.connect() as connection:
-        created_at = find_analysis(connection, analysis_id).created_at
+        created_at = {each.analysis_id: each.created_at for each in list_analyses(connection)}.get(analysis_id)
+    if created_at is None:
+        return None
     settings = Settings()
     with locked(settings.folder("run") / "report.lock"):
         page = page_path(settings.home, analysis_id)
@@ -48,8 +50,8 @@ class Reporter:
     def _write(self, analysis: jobs.Job) -> None:
         assert analysis.result
         try:
-            log.info("Report: %s", ensure_report(self._engine, analysis.result["analysis_id"]))
-        except AnalysisNotFoundError:
-            pass  # It has been removed since.
+            page = ensure_report(self._engine, analysis.result["analysis_id"])
+            if page:
+                log.info("Report: %s", page)
         except Exception:
             log.exception("The report could not be written. `artpose report` tries again.")

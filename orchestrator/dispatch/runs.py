@@ -1,30 +1,32 @@
-"""A run as `run`, `ingest` and `retry` see it: queue it, wait for it, and print its summary."""
+"""Wait for a run, as `run` and `retry` do, and print its summary."""
 
 import os
 import shlex
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
 from artpose.errors import ArtposeError
-from artpose.models import identify
 from artpose.settings import Settings
-from db.makers import model_id
 from db.work import jobs, runs, status
 from db.work.runs import Run
 from db.work.workers import announce_start
 from orchestrator import report, summaries
+from orchestrator.dispatch import placement
 from orchestrator.dispatch.feeder import Round, Scope
+from orchestrator.dispatch.local_workers import CORPUS_WORKER, image_worker
 from orchestrator.dispatch.loop import open_dispatcher
 from orchestrator.dispatch.progress import ProgressDisplay
 from orchestrator.dispatch.run_report import ensure_report
-from orchestrator.importing.ingestion import ingest
+from orchestrator.dispatch.run_request import DEFAULT_MODEL
+from orchestrator.home import has_database
 from orchestrator.servers import daemon
-from orchestrator.servers.flower import run_flower
+from orchestrator.servers.children import spare_processes
+from orchestrator.servers.flower import FLOWER, run_flower
 from orchestrator.terminal import printable
 
 # Examples for the user to type.
@@ -36,48 +38,23 @@ _FAILED_QUERY = "SELECT file, error FROM artworks WHERE status = 'failed'"
 _SKIPPED_QUERY = "SELECT file, reason FROM skipped"
 
 
-def ingest_and_queue(
-    engine: Engine,
-    sources: list[str],
-    *,
-    collection: str | None,
-    catalogue: Path | None,
-    columns: list[str],
-    encoding: str | None = None,
-    key: str | None = None,
-    models: str | None,
-    natural: bool | None,
-    analyses: bool,
-) -> Run:
-    """Register the sources' pictures and queue the new ones. The arguments are the options of `artpose run`."""
-    if models:
-        identify(models)  # A misspelt name should not cost the listing of an archive.
-    ingested = ingest(engine, sources, collection, catalogue, columns, encoding, key)
-    for note in ingested.notes:
-        print(printable(note), flush=True)
-    with engine.begin() as connection:
-        if natural is not None:
-            runs.mark_natural(connection, ingested.collection_id, natural)
-        return queue_run(connection, ingested.collection_id, models, changed=ingested.recatalogued, analyses=analyses)
+@contextmanager
+def prepare_children(models: str | None, *, with_flower: bool) -> Iterator[None]:
+    """Fork the processes that `wait_for_run` may need. Enter this before the database.
 
-
-def queue_run(
-    connection: Connection,
-    collection_id: int,
-    models: str | None = None,
-    *,
-    changed: bool = False,
-    analyses: bool | None = None,
-) -> Run:
-    """Queue a collection's unfinished images. Where `models` or `analyses` is None, its last run's is kept."""
-    last = runs.latest(connection, collection_id)
-    if not models:
-        models = last.model if last else "default"
-    if analyses is None:
-        analyses = last.analyses if last else True
-    model = identify(models)
-    stored_id = model_id(connection, model.name, model.version)
-    return runs.start(connection, collection_id, stored_id, changed=changed, analyses=analyses)
+    A new home is sure to need them, so there they do their imports while its database is made.
+    """
+    settings = Settings()
+    is_new = not has_database(settings)
+    programs = []
+    if settings.broker_url is None:
+        programs.append(CORPUS_WORKER)
+        if placement.pins_to_cores():
+            programs.append(image_worker(models or DEFAULT_MODEL))
+    if with_flower:
+        programs.append(FLOWER)
+    with spare_processes(programs, preload=is_new):
+        yield
 
 
 def wait_for_run(engine: Engine, run: Run, *, with_flower: bool, with_report: bool = True) -> None:
@@ -139,7 +116,9 @@ def _print_summary(engine: Engine, run: Run, with_report: bool) -> None:
         analysis_id = analysis_id or result.get("analysis_id")
     if run.analyses and analysis_id and with_report:
         sys.stdout.flush()
-        print(f"Report: {ensure_report(engine, analysis_id)}")
+        page = ensure_report(engine, analysis_id)
+        if page:
+            print(f"Report: {page}")
     print("\nNext:")
     for arguments in _next_steps(counts):
         print(f"  {_command_name()} {arguments}")

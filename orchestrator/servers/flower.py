@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from artpose.errors import ArtposeError
 from artpose.settings import Settings
+from orchestrator.servers.children import ChildProcess, Program
 from orchestrator.servers.locks import is_locked, locked
 from orchestrator.servers.ports import check_login, listen
-from orchestrator.servers.processes import ChildProcess
+
+FLOWER = Program("celery flower", "celery", ["celery.bin.celery"])
 
 _DEFAULT_PORT = 5555
 
@@ -60,7 +62,7 @@ def run_flower(
     if login:
         environment["FLOWER_BASIC_AUTH"] = login  # An option would show in `ps`.
     log = settings.folder("logs") / "flower.log" if at_home else None
-    child = ChildProcess("celery", ["--app=orchestrator.servers.flower_app", "flower", *options], environment, log)
+    child = ChildProcess(FLOWER, ["--app=orchestrator.servers.flower_app", "flower", *options], environment, log)
     flower = Flower(host, port, child)
     with ExitStack() as stack:
         stack.callback(child.stop)

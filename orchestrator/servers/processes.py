@@ -1,67 +1,11 @@
-"""Start, watch and stop child processes."""
+"""Watch and stop processes by their pid."""
 
-import ctypes
-import os
 import signal
-import subprocess
-import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
-
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-class ChildProcess:
-    """A Python module that a command runs and keeps running. It ends with the command: see `lifeline`."""
-
-    def __init__(self, module: str, arguments: Sequence[str], environment: Mapping[str, str], log: Path | None) -> None:
-        """`environment` is added to this process's. Output goes to the file `log`, or with None to standard error."""
-        self._command = [sys.executable, "-P", "-m", "orchestrator.servers.lifeline", module, *arguments]
-        self._environment = {**os.environ, **environment}
-        self._process: subprocess.Popen[bytes] | None = None
-        self.log = log
-        self.deaths = 0
-        self.started = time.monotonic()
-
-    @property
-    def is_running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
-
-    def ensure_running(self) -> None:
-        """Start the process, or start it again if it has died."""
-        if self.is_running:
-            return
-        if self._process:
-            self.deaths += 1
-            self.stop()
-        _adopt_orphans()
-        self.started = time.monotonic()
-        with self.log.open("ab") if self.log else nullcontext(sys.stderr) as output:
-            self._process = subprocess.Popen(
-                self._command,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                env=self._environment,
-                start_new_session=True,
-            )
-
-    def stop(self) -> None:
-        """Kill the process and its children, and wait for them. They hold nothing that Postgres lacks."""
-        if self._process is None:
-            return
-        group = self._process.pid
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
-        self._process.communicate()
-        with suppress(ChildProcessError):  # Raised when none of the group is left.
-            while True:
-                os.waitpid(-group, 0)
-        self._process = None
 
 
 def is_running(pid: int) -> bool:
@@ -95,9 +39,3 @@ def stop_process(process: psutil.Process, stop_signal: signal.Signals, seconds: 
 def last_log_line(log: Path) -> str:
     """Return the last line of a process's log, which says why it ended."""
     return log.read_text(errors="replace").strip().rpartition("\n")[2]
-
-
-def _adopt_orphans() -> None:
-    """Become the parent of grandchildren whose own has died, so as to be able to wait for them."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

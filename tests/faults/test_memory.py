@@ -6,7 +6,8 @@ The toy model plays the kernel: it raises the count of kills in a stand-in for /
 from artpose.settings import Settings
 from db.engine import plain_url
 from orchestrator.dispatch import limits
-from orchestrator.dispatch.runs import ingest_and_queue, wait_for_run
+from orchestrator.dispatch.run_request import RunRequest
+from orchestrator.dispatch.runs import wait_for_run
 from tests.rig import toy
 from tests.rig.command import ROOT, Artpose
 
@@ -21,8 +22,7 @@ def test_memory_is_named_as_the_cause_and_the_pool_shrinks(engine, pictures, who
     monkeypatch.setenv("ARTPOSE_DATABASE_URL", plain_url(engine))
     monkeypatch.setenv("ARTPOSE_PROCESSES", "2")
 
-    options = {"collection": None, "catalogue": None, "columns": [], "natural": False, "analyses": True}
-    run = ingest_and_queue(engine, [str(pictures)], models=toy.MODEL, **options)
+    run = RunRequest([str(pictures)], models=toy.MODEL).queue(engine)
     wait_for_run(engine, run, with_flower=False, with_report=False)
 
     printed = capsys.readouterr()

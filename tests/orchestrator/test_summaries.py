@@ -6,7 +6,7 @@ from db.work import jobs, status, workers
 from db.work.workers import Worker
 from orchestrator import summaries
 from orchestrator.dispatch.liveness import has_died_here
-from orchestrator.dispatch.runs import ingest_and_queue
+from orchestrator.dispatch.run_request import RunRequest
 from tests.rig import toy
 from tests.rig.command import wait_until
 from worker.config import machine_id
@@ -24,8 +24,7 @@ def heartbeat(engine, worker):
 
 def test_a_run_is_starting_going_held_up_or_stopped(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("ARTPOSE_HOME", str(tmp_path / "home"))
-    options = {"collection": None, "catalogue": None, "columns": [], "natural": False, "analyses": True}
-    run = ingest_and_queue(engine, [str(toy.write(tmp_path / "pictures", 2))], models=toy.MODEL, **options)
+    run = RunRequest([str(toy.write(tmp_path / "pictures", 2))], models=toy.MODEL).queue(engine)
     with workers.announce_start(engine, [run.model_id + 1, None]):
         assert "No live worker" in said(engine)
     with workers.announce_start(engine, [run.model_id]):
