@@ -15,6 +15,20 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _INTERRUPTED_STATUS = 130
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"artpose {version('artpose')}")
+        raise typer.Exit
+
+
+def _global_options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+) -> None:
+    pass
+
+
 def command_line(chosen: str | None) -> typer.Typer:
     """Build the command line. Only the `chosen` command is imported; the others are listed for `--help`."""
     app = typer.Typer(
@@ -23,6 +37,7 @@ def command_line(chosen: str | None) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
+    app.callback()(_global_options)
     for name, command in COMMANDS.items():
         if name == chosen:
             app.add_typer(import_module(f"orchestrator.commands.{command.module}").app)

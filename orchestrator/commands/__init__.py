@@ -39,7 +39,7 @@ COMMANDS = {
     "sheet": Command("sheet", _ASK, "Write a contact sheet of any selection, as PNG, PDF or HTML."),
     "borrowed": Command("borrowed", _ASK, "List groups of figures that recur in other artworks."),
     "characters": Command("characters", _ASK, "Teach artpose who a figure is, and ask it."),
-    "export": Command("export", _ASK, "Write COCO, OpenPose JSON, tables, crops or overlays."),
+    "export": Command("export", _ASK, "Write tables, COCO, OpenPose JSON, crops, embeddings or a deposit."),
     "evaluate": Command("evaluate", _MODELS, "Measure how well models find labelled figures."),
     "train": Command("train", _MODELS, "Fine-tune the finder and the figure reader."),
     "up": Command("up", _OPERATE, "Keep the servers, workers and Flower running until `down`."),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 from rich.progress import Progress
-from sqlalchemy import Engine
+from sqlalchemy import Connection
 
 from artpose.atomic import atomic_path
 from artpose.errors import ArtposeError
@@ -29,6 +29,8 @@ class Format(StrEnum):
     PARQUET = "parquet"
     CROPS = "crops"
     OVERLAYS = "overlays"
+    EMBEDDINGS = "embeddings"
+    DEPOSIT = "deposit"
 
 
 _FILE_WRITERS = {Format.COCO: coco.write, Format.CSV: tables.write_csv, Format.PARQUET: tables.write_parquet}
@@ -39,9 +41,9 @@ _OMISSIONS_SHOWN = 10
 def export(
     kind: Annotated[
         Format,
-        typer.Argument(metavar="FORMAT", case_sensitive=False, help="coco, openpose, csv, parquet, crops or overlays."),
+        typer.Argument(metavar="FORMAT", case_sensitive=False, help=f"One of: {', '.join(Format)}."),
     ],
-    path: Annotated[Path, typer.Argument(help="A file for coco, csv and parquet; a folder for the others.")],
+    path: Annotated[Path, typer.Argument(help="A folder for openpose, crops, overlays and deposit; else a file.")],
     where: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,15 +53,34 @@ def export(
     collection: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this collection.")] = None,
     size: Annotated[int, typer.Option(min=16, max=16384, help="The most pixels along a crop or an overlay.")] = 1200,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
+    analysis: Annotated[
+        int | None,
+        typer.Option(metavar="ANALYSIS_ID", min=1, max=2**62, help="The analysis to deposit; by default, the latest."),
+    ] = None,
 ) -> None:
-    """Write figures as COCO, OpenPose JSON, CSV, Parquet, crops or overlays."""
+    """Write figures as COCO, OpenPose JSON, tables, crops, overlays or embeddings, or an analysis as a deposit."""
     conditions = list(where or [])
     conditions += [f"collection={name}" for name in collection or []]
     selection = Selection.parse(conditions)
+    if kind == Format.DEPOSIT and conditions:
+        raise ArtposeError("A deposit holds one whole analysis. Make it first with `artpose analyse --where ...`.")
+    if analysis and kind != Format.DEPOSIT:
+        raise ArtposeError(f"A {kind} export holds the current figures. Leave out --analysis, or export a deposit.")
+    if kind == Format.EMBEDDINGS and path.suffix.lower() not in (".parquet", ".pq"):
+        raise ArtposeError(f"Embeddings are written as Parquet. Name a file such as {path.stem}.parquet.")
     _require_free(path, kind, overwrite=overwrite)
-    with database() as engine:
-        selected, left_out = _export(engine, selection, kind, path, size)
-    for line in _summary(selected, left_out, kind, path):
+    # One snapshot, so that an export made during a run agrees with itself.
+    with database() as engine, engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+        try:
+            if kind == Format.DEPOSIT:
+                lines = _export_deposit(connection, analysis, path)
+            elif kind == Format.EMBEDDINGS:
+                lines = _export_embeddings(connection, _select(connection, selection), path)
+            else:
+                lines = _export_figures(connection, _select(connection, selection), kind, path, size)
+        except OSError as error:
+            raise ArtposeError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from None
+    for line in lines:
         print(printable(line))
 
 
@@ -67,7 +88,7 @@ def _require_free(path: Path, kind: Format, *, overwrite: bool) -> None:
     """Check that an export can go to `path`, and that it writes over nothing unasked."""
     if not path.exists():
         return
-    is_file = kind in _FILE_WRITERS
+    is_file = kind in (*_FILE_WRITERS, Format.EMBEDDINGS)
     if is_file and path.is_dir():
         raise ArtposeError(f"{path} is a folder, and this export is a file. Name a file.")
     if not is_file and not path.is_dir():
@@ -83,31 +104,58 @@ def _require_free(path: Path, kind: Format, *, overwrite: bool) -> None:
         )
 
 
-def _export(
-    engine: Engine, selection: Selection, kind: Format, path: Path, size: int
-) -> tuple[list[SelectedArtwork], list[tuple[str, str]]]:
-    """Write an export. Return the selected artworks, and the name of each that was left out, with the reason."""
+def _select(connection: Connection, selection: Selection) -> list[SelectedArtwork]:
+    selected = select_artworks(connection, selection)
+    if not selected and selection.where:
+        conditions = " and ".join(selection.where)
+        raise ArtposeError(f"No finished artwork fits {conditions}. Check the values with `artpose sql`.")
+    if not selected:
+        raise ArtposeError("There is nothing to export yet. Start with `artpose run FOLDER`.")
+    return selected
+
+
+def _export_deposit(connection: Connection, analysis_id: int | None, folder: Path) -> list[str]:
+    # These import pandas, the statistics and the charts, which no other format needs.
+    from orchestrator.commands.report import choose_analysis
+    from orchestrator.deposit import write_deposit
+
+    analysis_id = choose_analysis(connection.engine, analysis_id)
+    figures, artworks, notes = write_deposit(connection, analysis_id, folder)
+    return [
+        f"Exported analysis {analysis_id}, of {counted(figures, 'figure')} in {counted(artworks, 'artwork')}, "
+        f"to {folder}.",
+        *notes,
+        "Before you publish it, adapt methods.md and choose a licence.",
+    ]
+
+
+def _export_embeddings(connection: Connection, selected: list[SelectedArtwork], path: Path) -> list[str]:
+    from artpose.export.embeddings import write_embeddings
+    from db.embeddings import load_embeddings
+
+    pairs = [(figure_id, each.artwork_id) for each in selected for figure_id in each.figure_ids]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_path(path.resolve()) as draft:
+        count = write_embeddings(load_embeddings(connection, pairs), draft)
+        if not count:
+            raise ArtposeError("None of these figures has an embedding. Read their pictures with `artpose run`.")
+    lacking = f" {len(pairs) - count:,} more have none." if count < len(pairs) else ""
+    return [f"Exported the embeddings of {counted(count, 'figure')} to {path}.{lacking}"]
+
+
+def _export_figures(
+    connection: Connection, selected: list[SelectedArtwork], kind: Format, path: Path, size: int
+) -> list[str]:
     console = Console(stderr=True)
-    # One snapshot, so that an export made during a run agrees with itself.
-    with (
-        engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
-    ):
-        selected = select_artworks(connection, selection)
-        if not selected and selection.where:
-            conditions = " and ".join(selection.where)
-            raise ArtposeError(f"No finished artwork fits {conditions}. Check the values with `artpose sql`.")
-        if not selected:
-            raise ArtposeError("There is nothing to export yet. Start with `artpose run FOLDER`.")
+    left_out = []
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task("Exporting", total=len(selected))
         contents = load_for_export(connection, selected, lambda done: progress.update(bar, completed=done))
-        try:
-            if kind in _FILE_WRITERS:
-                _write_file(contents, kind, path)
-                return selected, []
-            return selected, _write_folder(contents, kind, path, size)
-        except OSError as error:
-            raise ArtposeError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from None
+        if kind in _FILE_WRITERS:
+            _write_file(contents, kind, path)
+        else:
+            left_out = _write_folder(contents, kind, path, size)
+    return _summary(selected, left_out, kind, path)
 
 
 def _write_file(contents: ArtworkStream, kind: Format, path: Path) -> None:
