@@ -165,10 +165,12 @@ def _draw_on_painting(plate: Plate, example: ContourExample, box: Box) -> None:
     scale = box.width / len(example.crop)
 
     def rectangles(sizes: Floats) -> Floats:
-        corners: Floats = vitruvian.rectangles_on_pose(sizes, example.pose, example.pixels) * scale + (box.x, box.y)
+        corners: Floats = vitruvian.rectangles_on_pose(sizes, example.pose, example.pixels) * scale
         return corners
 
     panel = example.over_average
-    _draw_build(plate, rectangles(panel.sizes), panel.origins)
+    overlay = Plate(box.height, box.width)
+    _draw_build(overlay, rectangles(panel.sizes), panel.origins)
     if panel.under is not None:
-        plate.shapes(rectangles(panel.under), edge=BLUE, width=_EDGE_WIDTH)
+        overlay.shapes(rectangles(panel.under), edge=BLUE, width=_EDGE_WIDTH)
+    plate.paste(overlay, box.x, box.y, themed=False)

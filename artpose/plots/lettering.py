@@ -18,7 +18,8 @@ def _ems(letter: str) -> float:
         return 1.15
     if letter in _WIDE:
         return 0.9
-    return 0.7 if letter.isupper() else 0.52
+    latin = 0.7 if letter.isupper() else 0.52
+    return latin if letter.isascii() else latin + 0.06
 
 
 def text_width(text: str, size: float) -> float:

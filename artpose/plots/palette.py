@@ -43,7 +43,7 @@ def rgb_bytes(colour: str) -> tuple[int, ...]:
 def theme_css() -> str:
     """Return the CSS that makes the plates inside a page follow its `color-scheme`."""
     return "".join(
-        f'.plate [{paint}="{light}"] {{ {paint}: light-dark({light}, {dark}); }}\n'
+        f'.plate [{paint}="{light}"]:not(.unthemed *) {{ {paint}: light-dark({light}, {dark}); }}\n'
         for light, dark in _IN_THE_DARK.items()
         for paint in ("fill", "stroke")
     )

@@ -180,9 +180,10 @@ class Plate:
         """Stretch a picture over a box, under everything that is drawn."""
         self.pictures.append(PlacedPicture(rgb, box))
 
-    def paste(self, other: "Plate", x: float, y: float) -> None:
-        """Copy another plate onto this one, with its top left corner at `x`, `y`."""
-        self._elements += [f'<g transform="translate({x:.2f} {y:.2f})">', *other._elements, "</g>"]
+    def paste(self, other: "Plate", x: float, y: float, *, themed: bool = True) -> None:
+        """Copy another plate onto this one at `x`, `y`. Unless it is `themed`, it keeps its colours in a dark page."""
+        marker = "" if themed else ' class="unthemed"'
+        self._elements += [f'<g transform="translate({x:.2f} {y:.2f})"{marker}>', *other._elements, "</g>"]
         for rgb, box in other.pictures:
             self.picture(rgb, box._replace(x=box.x + x, y=box.y + y))
 

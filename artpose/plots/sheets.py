@@ -17,7 +17,7 @@ from artpose.pictures import Picture
 from artpose.plots.clusters import ClusterNames, draw_cluster_number, draw_mean_skeleton
 from artpose.plots.contours import ContourPanel, draw_panel, panel_extent
 from artpose.plots.palette import GREY, RED, WASH, rgb_bytes, side_colour
-from artpose.plots.plate import WIDTH, Box, Plate, Rgb, resize
+from artpose.plots.plate import WIDTH, Box, Plate, Rgb, panel_grid, resize
 from artpose.skeleton import BONES, JOINT, Floats
 
 TYPICAL_TILES = 5
@@ -152,14 +152,13 @@ def cluster_plate(
 
 
 def contour_sheet(panels: Sequence[ContourPanel], tiles: Sequence[Sequence[Tile]]) -> Plate:
-    """Draw a row for each contour: its panel, and up to `CONTOUR_TILES` of its figures."""
-    step = WIDTH / (1 + CONTOUR_TILES)
-    row_height = step + 36
-    plate = Plate(len(panels) * row_height)
+    """Draw each contour beside a square of up to `CONTOUR_TILES` of its figures, two contours to a row."""
+    side = WIDTH / 4
+    step = side / 2 - 2
+    plate, boxes = panel_grid(len(panels), 2, side + 36, max_width=WIDTH / 2)
     extent = panel_extent(panels)
-    for index, (panel, own) in enumerate(zip(panels, tiles, strict=True)):
-        y = index * row_height
-        draw_panel(plate, panel, Box(0, y, step, row_height), extent)
-        _draw_strip(plate, own, step, y + 26, step)
-        plate.panels += [Box(column * step, y, step, row_height) for column in range(1 + len(own))]
+    for panel, own, box in zip(panels, tiles, boxes, strict=True):
+        draw_panel(plate, panel, box._replace(width=side), extent)
+        for row, pair in enumerate((own[:2], own[2:CONTOUR_TILES])):
+            _draw_strip(plate, pair, box.x + side + 2, box.y + 8 + row * (step + _CAPTION_HEIGHT + 2), step)
     return plate

@@ -133,10 +133,14 @@ class ReportContext:
         return [group for group in self.groups if group.grouped_by == column]
 
     def largest_groups(self, part: Part, column: str, limit: int, min_figures: int = 1) -> list[Group]:
-        """Return the groups that have the most figures in a part: the largest first, and the unnamed one last."""
+        """Return the groups that have the most works in a part: the largest first, and the unnamed one last."""
         groups = [group for group in self.groups_by(column) if self.used(part, group).figures >= min_figures]
-        groups.sort(key=lambda group: (group.name is None, -self.used(part, group).figures))
-        return groups[:limit]
+
+        def order(group: Group) -> tuple[bool, int, int]:
+            figures, artworks = self.used(part, group)
+            return group.name is None, -artworks, -figures
+
+        return sorted(groups, key=order)[:limit]
 
     # The page's header
 

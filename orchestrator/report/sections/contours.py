@@ -35,13 +35,13 @@ from orchestrator.report.pictures import PicturedFigure
 from orchestrator.terminal import counted
 
 _MAX_CHARTED_GROUPS = 10
-_MAX_PICTURED_GROUPS = 5
+_MAX_PICTURED_GROUPS = 4
 _MAX_UNASKED_COLUMNS = 4
 _MAX_PHOTOGRAPH_COLLECTIONS = 2
 _EXAMPLES = 2
 _EXAMPLE_SIDE = 420
 _EXAMPLE_OVERLAY_SIDE = 1000
-_TILE_SIDE = 300
+_TILE_SIDE = 240
 
 _TOO_FEW = "too few works"
 _WIDTHS = tuple(f"{kind}_width" for kind in KINDS if kind != "head")

@@ -78,5 +78,5 @@ def _chart_by_column(report: ReportContext, column: str) -> ChartBlock | None:
     )
     if len(groups) < min_groups:
         return None
-    which = "the groups with the most figures" if len(groups) == _MAX_PANELS else "each group with enough figures"
+    which = "the groups with the most works" if len(groups) == _MAX_PANELS else "each group with enough figures"
     return ellipse_chart(report, f"ellipses-by-{column}", groups, f"Joint ellipses by {column}, for {which}")
