@@ -13,6 +13,7 @@ _TIMEOUTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 20_000,
 }
+_MAY_IDLE = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def connect(url: str, name: str = "artpose") -> Engine:
@@ -27,6 +28,18 @@ def connect(url: str, name: str = "artpose") -> Engine:
 def discard_writes(engine: Engine) -> None:
     """From now on, roll back each of an engine's transactions instead of committing it."""
     event.listen(engine, "commit", lambda connection: connection.connection.rollback())
+
+
+def share_snapshot(connection: Connection) -> str:
+    """Return the name by which other connections can see what this one does, for as long as its transaction lasts."""
+    connection.exec_driver_sql(_MAY_IDLE)
+    return str(connection.exec_driver_sql("SELECT pg_export_snapshot()").scalar_one())
+
+
+def join_snapshot(connection: Connection, name: str) -> None:
+    """Begin a REPEATABLE READ connection's transaction with a snapshot from `share_snapshot`."""
+    connection.exec_driver_sql("SET TRANSACTION SNAPSHOT %s", (name,))
+    connection.exec_driver_sql(_MAY_IDLE)
 
 
 def plain_url(engine: Engine) -> str:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.dialects.postgresql import aggregate_order_by
@@ -26,6 +26,9 @@ _FIGURES_PER_BATCH = 4000
 _HEADS = "traits"
 """The source of a trait that no label gives."""
 _WANTED = "unnest(CAST(:ids AS bigint[])) WITH ORDINALITY AS wanted"
+
+RunJobs: TypeAlias = Callable[[Sequence[Callable[[Connection], Any]]], Iterator[Any]]
+"""Calls each job with a connection that sees the same snapshot, perhaps in another process, and yields the results."""
 
 
 class SelectedArtwork(NamedTuple):
@@ -60,27 +63,33 @@ def select_artworks(connection: Connection, selection: Selection) -> list[Select
 
 
 def load_for_export(
-    connection: Connection, selected: Sequence[SelectedArtwork], progress: Callable[[int], None]
+    connection: Connection,
+    selected: Sequence[SelectedArtwork],
+    progress: Callable[[int], None],
+    run_jobs: RunJobs | None = None,
 ) -> ArtworkStream:
-    """Return what the writers read. Before each batch, `progress` is told how many artworks are through."""
+    """Return what the writers read. After each batch, `progress` is told how many artworks are through."""
     prefix_names = len({each.collection for each in selected}) > 1
+    parts = list(_split(selected))
+
+    def run_here(jobs: Sequence[Callable[[Connection], Any]]) -> Iterator[Any]:
+        return (job(connection) for job in jobs)
+
+    run = run_jobs or run_here
+
+    def counted(results: Iterator[Any]) -> Iterator[Any]:
+        for done, result in zip(accumulate(map(len, parts)), results, strict=True):
+            yield result
+            progress(done)
 
     def batches(masks: bool) -> Iterator[Batch]:
-        done = 0
-        for batch in _split(selected):
-            progress(done)
-            figure_ids = _figure_ids(batch)
-            artworks = _artworks(connection, batch, prefix_names)
-            notes = _notes(connection, figure_ids)
-            if masks:
-                figures, packed_masks = load_with_packed_masks(connection, figure_ids)
-                yield Batch(artworks, figures, notes, packed_masks)
-            else:
-                yield Batch(artworks, load_figures(connection, figure_ids, masks=False), notes)
-            done += len(batch)
+        return counted(_load_batch(connection, part, prefix_names, masks) for part in parts)
 
-    def keypoints() -> Iterator[Keypoints]:
-        return (load_keypoints(connection, _figure_ids(batch)) for batch in _split(selected))
+    def convert(function: Callable[[Batch], Any], masks: bool) -> Iterator[Any]:
+        return counted(run([partial(_convert_batch, function, part, prefix_names, masks) for part in parts]))
+
+    def convert_keypoints(function: Callable[[Keypoints], Any]) -> Iterator[Any]:
+        return run([partial(_convert_keypoints, function, _figure_ids(part)) for part in parts])
 
     columns_query = text(f"""
         SELECT DISTINCT jsonb_object_keys(metadata) FROM {_WANTED} (artwork_id) JOIN store.artworks USING (artwork_id)
@@ -90,11 +99,36 @@ def load_for_export(
     kinds = set(connection.scalars(kinds_query, {"ids": id_array(_figure_ids(selected))}))
     return ArtworkStream(
         batches=batches,
-        keypoints=keypoints,
+        convert=convert,
+        convert_keypoints=convert_keypoints,
         other_joints=lambda: _other_joint_names(connection, _figure_ids(selected)),
         catalogue_columns=sorted(columns),
         label_kinds=list(dict.fromkeys([GENDER, *VALUES, "gestures", *sorted(kinds)])),
     )
+
+
+def _load_batch(connection: Connection, part: Sequence[SelectedArtwork], prefix_names: bool, masks: bool) -> Batch:
+    figure_ids = _figure_ids(part)
+    loaded = _artworks(connection, part, prefix_names)
+    notes = _notes(connection, figure_ids)
+    if not masks:
+        return Batch(loaded, load_figures(connection, figure_ids, masks=False), notes)
+    figures, packed_masks = load_with_packed_masks(connection, figure_ids)
+    return Batch(loaded, figures, notes, packed_masks)
+
+
+def _convert_batch(
+    function: Callable[[Batch], Any],
+    part: list[SelectedArtwork],
+    prefix_names: bool,
+    masks: bool,
+    connection: Connection,
+) -> Any:
+    return function(_load_batch(connection, part, prefix_names, masks))
+
+
+def _convert_keypoints(function: Callable[[Keypoints], Any], figure_ids: list[int], connection: Connection) -> Any:
+    return function(load_keypoints(connection, figure_ids))
 
 
 def _other_joint_names(connection: Connection, figure_ids: Sequence[int]) -> list[str]:

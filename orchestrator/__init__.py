@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,23 @@ def importing_modules() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def prepare_child() -> None:
+    """Set up a child of `multiprocessing`. It leaves Ctrl-C to its parent, and ends when that does."""
+    # Every command imports this module, and few have such children.
+    import multiprocessing
+    import threading
+
+    def exit_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    prepare_process()
 
 
 def _import_own_package(name: str) -> None:

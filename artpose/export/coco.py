@@ -4,7 +4,9 @@ import math
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +16,7 @@ from artpose.export.run_lengths import encode_masks
 from artpose.export.works import Artwork, ArtworkStream, Batch, FigureNotes, ascii_json
 from artpose.figures import Figures
 from artpose.formats import body_parts
-from artpose.skeleton import ALL_JOINTS, COCO_JOINTS, JOINT, Floats, named_keypoints
+from artpose.skeleton import ALL_JOINTS, COCO_JOINTS, JOINT, Floats, Keypoints, named_keypoints
 
 _LIMBS = (
     ("left_eye", "left_ear"), ("left_shoulder", "left_elbow"), ("left_elbow", "left_wrist"),
@@ -25,7 +27,7 @@ _LIMBS = (
     ("nose", "left_eye"), ("nose", "right_eye"),
 )  # fmt: skip
 
-_BUFFER_BYTES = 1 << 20
+_BETWEEN_ITEMS = b",\n"
 _EXTRA = [JOINT[name] for name in ALL_JOINTS if name not in COCO_JOINTS]
 
 # COCO's third numbers for a joint that is labelled.
@@ -50,32 +52,38 @@ def write(stream: ArtworkStream, path: Path) -> None:
         "licenses": [],
         "categories": [category],
     }
-    with path.open("wb", _BUFFER_BYTES) as file, tempfile.TemporaryFile(buffering=_BUFFER_BYTES) as spool:
+    with path.open("wb") as file, tempfile.TemporaryFile() as spool:
         file.write(ascii_json(head).removesuffix(b"}") + b',\n"images":')
         images = _JsonList(file)
         annotations = _JsonList(spool)
-        for batch in stream.with_packed_masks():
-            for artwork in batch.artworks:
-                images.add(_image(artwork))
-            for annotation in _annotations(batch, joints, other_joints):
-                annotations.add(annotation)
+        for own_images, own_annotations in stream.convert(partial(_encode, joints, other_joints), True):
+            images.add(own_images)
+            annotations.add(own_annotations)
         file.write(b'],\n"annotations":')
         spool.seek(0)
-        shutil.copyfileobj(spool, file, _BUFFER_BYTES)
+        shutil.copyfileobj(spool, file)
         file.write(b"]}\n")
 
 
 class _JsonList:
-    """A JSON list that is written an item at a time; its owner closes the bracket."""
+    """A JSON list that is written some items at a time; its owner closes the bracket."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._separator = b"\n"
         file.write(b"[")
 
-    def add(self, item: dict[str, Any]) -> None:
-        self._file.write(self._separator + ascii_json(item))
-        self._separator = b",\n"
+    def add(self, items: bytes) -> None:
+        if items:
+            self._file.writelines([self._separator, items])
+            self._separator = _BETWEEN_ITEMS
+
+
+def _encode(joints: list[str], other_joints: list[str], batch: Batch) -> tuple[bytes, bytes]:
+    """Return a batch's images and its annotations, each as items of a JSON list."""
+    images = map(_image, batch.artworks)
+    annotations = _annotations(batch, joints, other_joints)
+    return _BETWEEN_ITEMS.join(map(ascii_json, images)), _BETWEEN_ITEMS.join(map(ascii_json, annotations))
 
 
 def _joint_names(stream: ArtworkStream) -> list[str]:
@@ -83,11 +91,14 @@ def _joint_names(stream: ArtworkStream) -> list[str]:
 
     COCO's 17, which every tool expects, come first, and behind them only joints that do not follow from these.
     """
-    needed = np.zeros(len(ALL_JOINTS), bool)
-    for keypoints in stream.keypoints():
-        derived = named_keypoints(keypoints[:, [JOINT[name] for name in COCO_JOINTS]], COCO_JOINTS)[:, _EXTRA]
-        needed[_EXTRA] |= ~np.isclose(keypoints[:, _EXTRA], derived, rtol=1e-6, atol=1e-3, equal_nan=True).all((0, 2))
-    return [*COCO_JOINTS, *(name for name in ALL_JOINTS if needed[JOINT[name]])]
+    needed = set().union(*stream.convert_keypoints(_underivable_joints))
+    return [*COCO_JOINTS, *(name for name in ALL_JOINTS if name in needed)]
+
+
+def _underivable_joints(keypoints: Keypoints) -> set[str]:
+    derived = named_keypoints(keypoints[:, [JOINT[name] for name in COCO_JOINTS]], COCO_JOINTS)[:, _EXTRA]
+    follows = np.isclose(keypoints[:, _EXTRA], derived, rtol=1e-6, atol=1e-3, equal_nan=True).all((0, 2))
+    return {ALL_JOINTS[joint] for joint in compress(_EXTRA, ~follows)}
 
 
 def _image(artwork: Artwork) -> dict[str, Any]:

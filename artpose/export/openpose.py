@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from artpose.export.works import ArtworkStream, FigureNotes, OutputFolder, ascii_json
+from artpose.export.works import Artwork, ArtworkStream, Batch, FigureNotes, OutputFolder, ascii_json
 from artpose.skeleton import ALL_JOINTS, Floats, Keypoints
 
 # OpenPose's name for each further part, ours, and its number of points.
@@ -16,12 +16,17 @@ _PARTS = (("face", "face", 70), ("hand_left", "left_hand", 21), ("hand_right", "
 def write(stream: ArtworkStream, root: Path) -> None:
     """Write a `NAME_keypoints.json` under `root` for each selected artwork."""
     folder = OutputFolder(root)
-    for batch in stream.without_masks():
-        bodies = _bodies(batch.figures.keypoints)
-        people = (_person(body, notes) for body, notes in zip(bodies, batch.notes, strict=True))
-        for artwork in batch.artworks:
-            document = {"version": 1.3, "people": list(islice(people, artwork.figure_count))}
-            folder.path(artwork, "_keypoints.json").write_bytes(ascii_json(document))
+    for artwork, document in chain.from_iterable(stream.convert(_encode, False)):
+        folder.path(artwork, "_keypoints.json").write_bytes(document)
+
+
+def _encode(batch: Batch) -> list[tuple[Artwork, bytes]]:
+    bodies = _bodies(batch.figures.keypoints)
+    people = (_person(body, notes) for body, notes in zip(bodies, batch.notes, strict=True))
+    return [
+        (artwork, ascii_json({"version": 1.3, "people": list(islice(people, artwork.figure_count))}))
+        for artwork in batch.artworks
+    ]
 
 
 def _bodies(keypoints: Keypoints) -> Floats:

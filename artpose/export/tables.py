@@ -1,8 +1,10 @@
 """Write one wide table with a row for each figure, as CSV or Parquet."""
 
+import io
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -36,17 +38,31 @@ _NUMBER_COLUMNS = [
 def write_parquet(stream: ArtworkStream, path: Path) -> None:
     """Write the table as Parquet, with text exactly as it is stored."""
     schema = _schema(stream)
+    convert = partial(_record_batch, schema, stream.label_kinds, stream.catalogue_columns)
     with path.open("wb") as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        for batch in stream.without_masks():
-            writer.write_batch(pa.record_batch(list(_columns(stream, batch, spreadsheet=False)), schema))
+        for records in stream.convert(convert, False):
+            writer.write_batch(records)
 
 
 def write_csv(stream: ArtworkStream, path: Path) -> None:
     """Write the table as CSV, with text that a spreadsheet cannot take for a formula."""
     schema = pa.schema([field.with_name(as_text(field.name)) for field in _schema(stream)])
-    with path.open("wb") as file, csv.CSVWriter(file, schema) as writer:
-        for batch in stream.without_masks():
-            writer.write_batch(pa.record_batch(list(_columns(stream, batch, spreadsheet=True)), schema))
+    with path.open("wb") as file:
+        csv.write_csv(schema.empty_table(), file)
+        file.writelines(stream.convert(partial(_csv_rows, schema, stream.label_kinds, stream.catalogue_columns), False))
+
+
+def _record_batch(
+    schema: pa.Schema, label_kinds: Sequence[str], catalogue_columns: Sequence[str], batch: Batch
+) -> pa.RecordBatch:
+    return pa.record_batch(list(_columns(batch, label_kinds, catalogue_columns, spreadsheet=False)), schema)
+
+
+def _csv_rows(schema: pa.Schema, label_kinds: Sequence[str], catalogue_columns: Sequence[str], batch: Batch) -> bytes:
+    records = pa.record_batch(list(_columns(batch, label_kinds, catalogue_columns, spreadsheet=True)), schema)
+    rows = io.BytesIO()
+    csv.write_csv(records, rows, csv.WriteOptions(include_header=False))
+    return rows.getvalue()
 
 
 def _schema(stream: ArtworkStream) -> pa.Schema:
@@ -60,7 +76,9 @@ def _schema(stream: ArtworkStream) -> pa.Schema:
     return pa.schema([*fields.items(), *metadata])
 
 
-def _columns(stream: ArtworkStream, batch: Batch, spreadsheet: bool) -> Iterator[pa.Array]:
+def _columns(
+    batch: Batch, label_kinds: Sequence[str], catalogue_columns: Sequence[str], spreadsheet: bool
+) -> Iterator[pa.Array]:
     """Yield a batch's columns in the order of `_schema`."""
 
     def array(values: list[Any], dtype: pa.DataType) -> pa.Array:
@@ -84,7 +102,7 @@ def _columns(stream: ArtworkStream, batch: Batch, spreadsheet: bool) -> Iterator
         for column in np.ascontiguousarray(rows.T, np.float32):
             yield pa.array(column, mask=~np.isfinite(column))
 
-    for kind in stream.label_kinds:
+    for kind in label_kinds:
         found = [notes.labels.get(kind) for notes in batch.notes]
         yield array([_joined(labels) if labels else None for labels in found], pa.string())
         yield array([labels[0].probability if labels else None for labels in found], pa.float32())
@@ -92,7 +110,7 @@ def _columns(stream: ArtworkStream, batch: Batch, spreadsheet: bool) -> Iterator
     yield array([notes.sides_sure for notes in batch.notes], pa.bool_())
     for hidden, x in zip(figures.hidden.T, figures.keypoints[..., 0].T, strict=True):
         yield pa.array(~hidden, mask=np.isnan(x))
-    for column in stream.catalogue_columns:
+    for column in catalogue_columns:
         yield array([_text(artwork.metadata.get(column)) for artwork in artworks], pa.string()).take(artwork_of_figure)
 
 

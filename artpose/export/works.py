@@ -88,7 +88,7 @@ class Batch:
     """Those of the first artwork, then those of the second, and so on. `notes` has one item for each."""
     notes: Sequence[FigureNotes]
     packed_masks: Sequence[bytes | None] = ()
-    """Each figure's mask as it is stored, where masks were asked for."""
+    """Each figure's mask as it is stored, where masks were asked for. Only `with_masks` fills in `figures.masks`."""
 
     @property
     def owners(self) -> NDArray[np.int64]:
@@ -109,8 +109,10 @@ class ArtworkStream:
 
     batches: Callable[[bool], Iterator[Batch]]
     """Takes whether packed masks are wanted."""
-    keypoints: Callable[[], Iterator[Keypoints]]
-    """Yields the batches' keypoints alone."""
+    convert: Callable[[Callable[[Batch], Any], bool], Iterator[Any]]
+    """Like `batches`, but yields what a function makes of each. That may run in other processes, so both are pickled."""
+    convert_keypoints: Callable[[Callable[[Keypoints], Any]], Iterator[Any]]
+    """Like `convert`, for a function that needs a batch's keypoints alone."""
     other_joints: Callable[[], list[str]]
     """Returns the names of the joints that imports brought besides."""
     catalogue_columns: Sequence[str]
@@ -120,13 +122,9 @@ class ArtworkStream:
         """Yield the batches without their masks, which are most of a figure's bytes."""
         return self.batches(False)
 
-    def with_packed_masks(self) -> Iterator[Batch]:
-        """Yield the batches with their figures' windows and `packed_masks`, and blank `figures.masks`."""
-        return self.batches(True)
-
     def with_masks(self) -> Iterator[Batch]:
         """Yield the batches whole."""
-        for batch in self.with_packed_masks():
+        for batch in self.batches(True):
             yield replace(batch, figures=replace(batch.figures, masks=unpack_masks(batch.packed_masks)))
 
 
@@ -136,6 +134,7 @@ class OutputFolder:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._taken: set[str] = set()
+        self._made: set[str] = set()
 
     def path(self, artwork: Artwork, ending: str) -> Path:
         """Return a new path that has `ending` in place of the picture's extension, and make its folders."""
@@ -148,7 +147,10 @@ class OutputFolder:
             name = f"{name}_{artwork.fields['artwork_id']}"
         self._taken.add(name.casefold())
         path = self._root / f"{name}{ending}"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        holder = name.rpartition("/")[0]
+        if holder not in self._made:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._made.add(holder)
         return path
 
 
