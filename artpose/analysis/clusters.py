@@ -1,17 +1,17 @@
 """A hierarchy of poses, and what describes the clusters of any cut through it (the paper's section 3.3)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from artpose.analysis.bisection import PARTS, bisecting_tree
+from artpose.analysis.blocks import BLOCK_ROWS
 from artpose.analysis.cluster_names import name_clusters
 from artpose.analysis.ellipses import TORSO_LENGTH
 from artpose.analysis.features import Body, PoseSpace, PoseVectors, paper_angles, pose_size
 from artpose.analysis.parameters import Method
-from artpose.analysis.points import centres, nearest, split_by_code, sum_by_code
-from artpose.analysis.poses import Flags, Integers, bone, centre_on_neck, mirrored, sided_by_picture, turn_upright
+from artpose.analysis.points import centres, chunks, nearest, split_by_code, sum_by_code
+from artpose.analysis.poses import Flags, Integers, centre_on_neck, mirrored, sided_by_picture, turn_upright
 from artpose.analysis.stability import CANDIDATE_CUTS, choose_cut, mean_overlaps, resample_branches, resample_points
 from artpose.analysis.tree import Tree, check_paper_size, complete_linkage
 from artpose.analysis.ward import weighted_ward
@@ -89,7 +89,8 @@ class Hierarchy:
         """Return each member's distance from its cluster's mean. An unseen bone adds the error to expect."""
         vectors = self.placed.vectors
         means, _ = centres(vectors, clusters, clusters.max() + 1)
-        offsets = vectors - means.astype(vectors.dtype)[clusters]
+        offsets = means.astype(vectors.dtype).take(clusters, 0)
+        offsets -= vectors
         distances: Floats = np.sqrt(np.einsum("ij,ij->i", offsets, offsets) + self.placed.doubts)
         return distances
 
@@ -117,30 +118,39 @@ class Hierarchy:
             rare.append(_one_per_artwork(rarest_first, artworks, most))
         return typical, rare
 
-    @cached_property
-    def _aligned_poses(self) -> Poses:
-        centred = centre_on_neck(self.poses, pose_size(self.poses, self.body) / TORSO_LENGTH)
-        poses = mirrored(centred, self.placed.flipped)
+    def _aligned_poses(self, rows: slice) -> Poses:
+        poses = self.poses[rows]
+        centred = centre_on_neck(poses, pose_size(poses, self.body) / TORSO_LENGTH)
+        aligned = mirrored(centred, self.placed.flipped[rows])
         # The paper's angles do not change when a figure turns, so its clusters mix lying and standing figures.
-        return turn_upright(poses) if self.method == "paper" else poses
+        return turn_upright(aligned) if self.method == "paper" else aligned
 
     def skeletons(self, clusters: Integers) -> Skeletons:
         """Average each cluster bone by bone, so that a limb keeps its shape whichever members show it."""
         count = clusters.max() + 1
         sizes = np.bincount(clusters)
+        bones = [(JOINT[start], JOINT[end]) for start, end in BONES]
+        if self.body == "upper":
+            bones = [(start, end) for start, end in bones if end < JOINT["mid_hip"]]
+        starts, ends = np.transpose(bones)
+        totals = np.zeros((count, len(bones), 2))
+        showing = np.zeros((count, len(bones)))
+        for rows in chunks(len(clusters), max(BLOCK_ROWS, count)):
+            aligned = self._aligned_poses(rows)
+            vectors = (aligned.take(ends, 1) - aligned.take(starts, 1)).astype(float)
+            is_seen = np.isfinite(vectors)
+            filled = np.where(is_seen, vectors, 0).reshape(len(vectors), -1)
+            totals += sum_by_code(filled, clusters[rows], count).reshape(totals.shape)
+            showing += sum_by_code(is_seen[..., 0].astype(float), clusters[rows], count)
+        means = totals / np.where(showing > 0, showing, np.nan)[..., None]
+
         poses = np.full((count, len(JOINTS), 2), np.nan)
         poses[:, JOINT["neck"]] = 0
         seen = np.zeros((count, len(JOINTS)))
         seen[:, JOINT["neck"]] = 1
-        for start, end in BONES:
-            if self.body == "upper" and JOINT[end] >= JOINT["mid_hip"]:
-                continue
-            vectors = bone(self._aligned_poses, start, end)
-            showing = np.bincount(clusters, np.isfinite(vectors[:, 0]))
-            totals = sum_by_code(np.nan_to_num(vectors).astype(float), clusters, count)
-            mean = totals / np.where(showing > 0, showing, np.nan)[:, None]
-            poses[:, JOINT[end]] = poses[:, JOINT[start]] + mean
-            seen[:, JOINT[end]] = showing / sizes
+        seen[:, ends] = showing / sizes[:, None]
+        for index, (start, end) in enumerate(bones):
+            poses[:, end] = poses[:, start] + means[:, index]
         return Skeletons(poses, seen)
 
     def names(self, clusters: Integers, traits: Integers, rows: Integers | slice = slice(None)) -> list[str]:

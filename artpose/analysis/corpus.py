@@ -1,7 +1,7 @@
 """The figures that an analysis is about, and what is known of each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -144,6 +144,11 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.figure_ids)
 
+    def __getitem__(self, rows: Flags | Integers | slice) -> Self:
+        """Select figures. Groupings keep all their groups."""
+        parts = {field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "by"}
+        return type(self)(**parts, by=[grouping[rows] for grouping in self.by])
+
     @property
     def joint_chances(self) -> Floats:
         """(n, 15): each joint's chance of being right, as far as its score tells."""
@@ -163,7 +168,7 @@ class Corpus:
 
     def groupings(self) -> list[Grouping]:
         """Return the groupings that get ellipses and contours: all works, each of `by`, and the photographs apart."""
-        everyone = Grouping(ALL, [ALL], np.zeros(len(self), int))
+        everyone = Grouping(ALL, [ALL], np.zeros(len(self), np.int32))
         groupings = [grouping.among(~self.natural) for grouping in (everyone, *self.by)]
         groupings.append(self.collection.among(self.natural, NATURAL))
         groupings.append(self.gender.among(self.natural & self.gender.named, NATURAL_GENDER))

@@ -1,10 +1,12 @@
 """Where a group's figures hold each joint, as ellipses of half a standard deviation (the paper's section 3.2)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from artpose.analysis.groups import Grouping, Units, jackknife
+from artpose.analysis.blocks import in_blocks
+from artpose.analysis.groups import Estimate, Grouping, Units, first_alike, leave_each_out, with_counts
 from artpose.analysis.parameters import Method
 from artpose.analysis.poses import (
     Flags,
@@ -26,6 +28,7 @@ _STANDARD_DEVIATIONS = 0.5
 _MAX_LOG_AREA_MARGIN = 20
 
 
+@in_blocks
 def normalise_poses(poses: Poses, method: Method = "default", backs: Flags | None = None) -> Poses:
     """Put the neck at the origin and the spine upright, and scale by the torso or, as in the paper, by the head.
 
@@ -60,25 +63,36 @@ class Ellipses:
     area_high: Floats
 
 
-def joint_ellipses(poses: Poses, artworks: Integers, grouping: Grouping) -> Ellipses:
+def joint_ellipses(poses: Poses, artworks: Integers, groupings: Sequence[Grouping]) -> dict[Grouping, Ellipses]:
     """Fit each group's ellipses to normalised poses. Each joint counts where it is seen."""
-    grouped = grouping.codes >= 0
-    units = Units.of(grouping.codes[grouped], artworks[grouped], len(grouping))
-    estimates = []
-    for joints in np.unstack(poses[grouped], axis=1):
-        x, y = joints.T
-        moments = np.column_stack([x, y, x * x, y * y, x * y])
-        estimates.append(jackknife(moments, units, _ellipse_statistics))
+    alike = first_alike(groupings)
+    estimates: dict[Grouping, list[Estimate]] = {grouping: [] for grouping in alike.values()}
+    # The figures that are in no group, with the code −1, make up a first one that is dropped at the end.
+    units = {grouping: Units.of(1 + grouping.codes, artworks, 1 + len(grouping)) for grouping in estimates}
+    for joints in np.unstack(poses, axis=1):
+        moments = _moments(joints)
+        for grouping, own in units.items():
+            estimates[grouping].append(leave_each_out(own.totals(moments), own, _ellipse_statistics))
+    return {grouping: _ellipses_of(estimates[first]) for grouping, first in alike.items()}
 
-    x, y, log_area, xx, yy, xy = np.stack([estimate.values for estimate in estimates]).T
-    x_margin, y_margin, area_margin, *_ = np.stack([estimate.margins for estimate in estimates]).T
+
+@in_blocks
+def _moments(joints: Floats) -> Floats:
+    x, y = joints.T
+    return with_counts(np.stack([x, y, x * x, y * y, x * y]).T)
+
+
+def _ellipses_of(estimates: Sequence[Estimate]) -> Ellipses:
+    """Put the joints' estimates together, without their first group."""
+    x, y, log_area, xx, yy, xy = np.stack([estimate.values[1:] for estimate in estimates]).T
+    x_margin, y_margin, area_margin, *_ = np.stack([estimate.margins[1:] for estimate in estimates]).T
     area_margin = np.where(area_margin < _MAX_LOG_AREA_MARGIN, area_margin, np.nan)
     # The covariance matrix's eigenvalues lie this far to either side of their mean.
     mean_variance = (xx + yy) / 2
     spread = np.hypot((xx - yy) / 2, xy)
     return Ellipses(
-        figures=np.stack([estimate.figures for estimate in estimates], axis=1),
-        artworks=np.stack([estimate.artworks for estimate in estimates], axis=1),
+        figures=np.stack([estimate.figures[1:] for estimate in estimates], axis=1),
+        artworks=np.stack([estimate.artworks[1:] for estimate in estimates], axis=1),
         x=x,
         y=y,
         x_margin=x_margin,
@@ -101,4 +115,4 @@ def _ellipse_statistics(totals: Floats) -> Floats:
     determinant = xx * yy - xy**2
     area = np.pi * _STANDARD_DEVIATIONS**2 * np.sqrt(np.where(determinant > 1e-6, determinant, np.nan))
     # An area's error grows with it, so its interval is that of its logarithm.
-    return np.column_stack([sum_x / count, sum_y / count, np.log(area), xx, yy, xy])
+    return np.stack([sum_x / count, sum_y / count, np.log(area), xx, yy, xy]).T

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from artpose.analysis.blocks import in_blocks
 from artpose.analysis.points import nearest, pack_flags, sample_rows, split_by_code, squared_distances
 from artpose.analysis.poses import Flags, Integers, body_size, bone, mirrored, upper_size
 from artpose.skeleton import ANGLES, SIDES, Floats, Poses, joint_angles
@@ -50,6 +51,7 @@ def pose_size(poses: Poses, body: Body) -> Floats:
     return body_size(poses) if body == "whole" else upper_size(poses)
 
 
+@in_blocks
 def directions(poses: Poses, body: Body = "whole") -> Floats:
     """Return each bone's weighted direction, as (n, 2 × bones) float32; NaN for a bone that is not seen."""
     sizes = np.nan_to_num(pose_size(poses, body))

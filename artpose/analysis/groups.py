@@ -5,7 +5,7 @@ which leaves out each artwork in turn, with Student's t for their number.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,29 +35,37 @@ class Grouping:
 
         Values that differ only in letter case or accents are one group, under the commonest spelling.
         """
-        values = list(values)
-        counts = Counter(value for value in values if value is not None)
-        spellings = usual_spellings(counts)
+        distinct: dict[str | None, int] = {}
+        indices = np.array([distinct.setdefault(value, len(distinct)) for value in values], int)
+        return cls.of_indices(column, list(distinct), indices)
+
+    @classmethod
+    def of_indices(cls, column: str, values: Sequence[str | None], indices: Integers) -> Self:
+        """Group figures as `of` does, given each one's index in `values`. A value that no figure has is no group."""
+        counts: Counter[str | None] = Counter()
+        for value, count in zip(values, np.bincount(indices, minlength=len(values)).tolist(), strict=True):
+            counts[value] += count
+        spellings = usual_spellings({value: count for value, count in counts.items() if count and value is not None})
         names: list[str | None] = [*spellings.values()]
-        code_of_key = {key: code for code, key in enumerate(spellings)}
-        code_of: dict[str | None, int] = {value: code_of_key[fold(value)] for value in counts}
-        if None in values:
-            code_of[None] = len(names)
+        if counts[None]:
             names.append(None)
-        return cls(column, names, np.array([code_of[value] for value in values], int))
+        code_of_key = {key: code for code, key in enumerate(spellings)}
+        codes = [len(spellings) if value is None else code_of_key.get(fold(value), -1) for value in values]
+        return cls(column, names, np.array(codes, np.int32)[indices])
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def __getitem__(self, rows: Flags | Integers) -> Self:
+    def __getitem__(self, rows: Flags | Integers | slice) -> Self:
         """Select figures, and keep every group."""
         return type(self)(self.column, self.names, self.codes[rows])
 
     def among(self, members: Flags, column: str | None = None) -> Self:
         """Keep the groups that (n,) `members` fall in, and put every other figure in none. `column` renames it."""
         grouped = members & (self.codes >= 0)
-        kept = np.unique(self.codes[grouped])
-        codes = np.where(grouped, np.searchsorted(kept, self.codes), -1)
+        kept = np.flatnonzero(np.bincount(self.codes[grouped]))
+        codes = np.full(len(self.codes), -1, self.codes.dtype)
+        codes[grouped] = np.searchsorted(kept, np.arange(len(self)))[self.codes[grouped]]
         return type(self)(column or self.column, [self.names[code] for code in kept], codes)
 
     @property
@@ -67,6 +75,17 @@ class Grouping:
         return (self.codes >= 0) & (self.codes < named_groups)
 
 
+def first_alike(groupings: Sequence[Grouping]) -> dict[Grouping, Grouping]:
+    """Map each grouping to the first that divides the figures as it does, whose statistics it can share.
+
+    In an archive of one collection, the grouping by collection is that of all works.
+    """
+    return {
+        own: next(other for other in groupings if len(other) == len(own) and np.array_equal(other.codes, own.codes))
+        for own in groupings
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     """The units of resampling. A unit is the figures that one artwork has in one group."""
@@ -74,15 +93,16 @@ class Units:
     figure_units: Integers
     """(n,): each figure's unit."""
     groups: Integers
-    """(units,): each unit's group."""
+    """(units,): each unit's group. They rise."""
     group_count: int
 
     @classmethod
     def of(cls, groups: Integers, artworks: Integers, group_count: int) -> Self:
         """Find the units from each figure's group, counted from 0, and its artwork's id."""
-        pairs = artworks.astype(np.int64) * group_count + groups
+        span = int(artworks.max(initial=0)) + 1
+        pairs = groups.astype(np.int64) * span + artworks
         distinct, figure_units = np.unique(pairs, return_inverse=True)
-        return cls(figure_units, distinct % max(group_count, 1), group_count)
+        return cls(figure_units, distinct // span, group_count)
 
     def totals(self, values: Floats) -> Floats:
         """Sum the figures' (n, d) values into (units, d)."""
@@ -128,22 +148,35 @@ def jackknife(values: Floats, units: Units, statistic: Callable[[Floats], Floats
     `statistic` is given rows of 1 + k totals: the number of figures, then the sums of their values.
     By default it gives their means.
     """
-    complete = np.isfinite(values).all(1, keepdims=True)
-    counted_values = np.column_stack([np.ones(len(values)), values])
-    unit_totals = units.totals(np.where(complete, counted_values, 0))
+    return leave_each_out(units.totals(with_counts(values)), units, statistic)
 
-    has_figures = unit_totals[:, 0] > 0
-    unit_totals = unit_totals[has_figures]
-    groups = units.groups[has_figures]
-    count = units.group_count
-    totals = sum_by_code(unit_totals, groups, count)
-    figures = totals[:, 0].round().astype(int)
-    artworks = np.bincount(groups, minlength=count)
 
+def with_counts(values: Floats) -> Floats:
+    """Put a column of ones before (n, k) values. A row that has a NaN becomes zeros throughout."""
+    counted = np.ones((len(values), 1 + values.shape[1]))
+    counted[:, 1:] = values
+    counted[~np.isfinite(values).all(1)] = 0
+    return counted
+
+
+def leave_each_out(unit_totals: Floats, units: Units, statistic: Callable[[Floats], Floats]) -> Estimate:
+    """Do the jackknife, given the units' totals of `with_counts`."""
+    # From here on each quantity is a row, in which a group's units lie side by side: NumPy is quickest so.
+    counted = np.flatnonzero(unit_totals[:, 0])
+    of_units = np.ascontiguousarray(unit_totals.take(counted, 0).T)
+    artworks = np.bincount(units.groups[counted], minlength=units.group_count)
+    present = np.flatnonzero(artworks)
+    starts = (np.cumsum(artworks) - artworks)[present]
+
+    def sum_by_group(rows: Floats) -> Floats:
+        sums = np.zeros((len(rows), units.group_count))
+        sums[:, present] = np.add.reduceat(rows, starts, axis=1)
+        return sums
+
+    totals = sum_by_group(of_units)
     with np.errstate(divide="ignore", invalid="ignore"):
-        replicates = statistic(totals[groups] - unit_totals)
-        replicate_means = sum_by_code(replicates, groups, count) / artworks[:, None]
-        deviations = replicates - replicate_means[groups]
-        variances = sum_by_code(deviations**2, groups, count) * (1 - 1 / artworks[:, None])
-        margins = margin_of_error(np.sqrt(variances), artworks[:, None])
-        return Estimate(figures, artworks, statistic(totals), margins)
+        replicates = statistic((totals.repeat(artworks, 1) - of_units).T).T
+        deviations = replicates - (sum_by_group(replicates) / artworks).repeat(artworks, 1)
+        variances = sum_by_group(deviations**2) * (1 - 1 / artworks)
+        margins = margin_of_error(np.sqrt(variances.T), artworks[:, None])
+        return Estimate(totals[0].round().astype(int), artworks, statistic(totals.T), margins)

@@ -1,8 +1,9 @@
 """A whole analysis as one call: a corpus goes in, and arrays come out. Nothing here reads or writes."""
 
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -53,7 +54,7 @@ class Analysis:
     contours: dict[Grouping, Contours]
     proportions: dict[Grouping, Proportions]
     """Empty for the paper's method."""
-    clusterings: dict[Body, Clustering]
+    clusterings: Mapping[Body, Clustering]
     """A body for which no figure can be clustered has no entry."""
 
     def grouping(self, column: str) -> Grouping:
@@ -65,8 +66,31 @@ class Analysis:
         raise ArtposeError(f"This analysis is not grouped by {column!r}. Choose one of: {columns}.")
 
 
+class _Awaited(Mapping[Body, Clustering]):
+    """Clusterings that are being computed. Asking for one waits for it."""
+
+    def __init__(self, futures: Mapping[Body, Future[Clustering]]) -> None:
+        self._futures = futures
+
+    def __getitem__(self, body: Body) -> Clustering:
+        return self._futures[body].result()
+
+    def __iter__(self) -> Iterator[Body]:
+        return iter(self._futures)
+
+    def __len__(self) -> int:
+        return len(self._futures)
+
+
 def analyse_corpus(corpus: Corpus, parameters: Parameters = _DEFAULTS) -> Analysis:
     """Compute the ellipses, contours, clusters and rarity of a corpus. The same input gives the same numbers."""
+    with analysing(corpus, parameters) as analysis:
+        return replace(analysis, clusterings=dict(analysis.clusterings))
+
+
+@contextmanager
+def analysing(corpus: Corpus, parameters: Parameters) -> Iterator[Analysis]:
+    """Yield what `analyse_corpus` returns while its trees still grow, so that the rest can be stored meanwhile."""
     reasons = find_reasons(corpus, parameters.method)
     used = {part: reason == Reason.USED for part, reason in reasons.items()}
     is_paper = parameters.method == "paper"
@@ -85,9 +109,7 @@ def analyse_corpus(corpus: Corpus, parameters: Parameters = _DEFAULTS) -> Analys
         sure=None if is_paper else surely_read(corpus),
     )
 
-    # The trees take longest, so they grow in a second thread. BLAS's own threads would only compete with the two.
-    with threadpool_limits(1), ThreadPoolExecutor(1) as executor:
-        clusterings = executor.submit(_cluster_bodies, inputs, parameters, trees={})
+    with growing_trees(inputs, parameters, trees={}) as clusterings:
         rarity = _rarity(corpus, inputs, parameters.mirror)
         ellipses, ellipse_joints = _ellipses(corpus, inputs.poses, used["ellipses"], groupings, parameters.method)
         measured = np.flatnonzero(used["contours"])
@@ -100,44 +122,43 @@ def analyse_corpus(corpus: Corpus, parameters: Parameters = _DEFAULTS) -> Analys
             proportions = group_proportions(builds, corpus.artwork_ids, groupings)
             contours = {grouping: estimates.contours() for grouping, estimates in proportions.items()}
 
-    return Analysis(
-        corpus=corpus,
-        parameters=parameters,
-        groupings=inputs.groupings,
-        reasons=reasons,
-        poses=inputs.poses,
-        traits=inputs.traits,
-        sure=inputs.sure,
-        rarity=rarity,
-        ellipse_joints=ellipse_joints,
-        ellipses=ellipses,
-        builds=builds,
-        contours=contours,
-        proportions=proportions,
-        clusterings=clusterings.result(),
-    )
+        yield Analysis(
+            corpus=corpus,
+            parameters=parameters,
+            groupings=inputs.groupings,
+            reasons=reasons,
+            poses=inputs.poses,
+            traits=inputs.traits,
+            sure=inputs.sure,
+            rarity=rarity,
+            ellipse_joints=ellipse_joints,
+            ellipses=ellipses,
+            builds=builds,
+            contours=contours,
+            proportions=proportions,
+            clusterings=clusterings,
+        )
 
 
-def recut_trees(inputs: ClusterInput, trees: Mapping[Body, Tree], parameters: Parameters) -> dict[Body, Clustering]:
-    """Cut the trees of an earlier analysis into `parameters.clusters`, without growing them again."""
-    with threadpool_limits(1):
-        return _cluster_bodies(inputs, parameters, trees)
-
-
-def _cluster_bodies(inputs: ClusterInput, parameters: Parameters, trees: Mapping[Body, Tree]) -> dict[Body, Clustering]:
-    return {
-        body: cluster_figures(inputs, body, parameters, trees.get(body))
-        for body in CLUSTER_PARTS
-        if len(inputs.member_rows(body))
-    }
+@contextmanager
+def growing_trees(
+    inputs: ClusterInput, parameters: Parameters, trees: Mapping[Body, Tree]
+) -> Iterator[Mapping[Body, Clustering]]:
+    """Cluster one body after the other in a second thread. The `trees` of an earlier analysis are only cut again."""
+    bodies = [body for body in CLUSTER_PARTS if len(inputs.member_rows(body))]
+    # BLAS's own threads would only compete with the two.
+    with threadpool_limits(1), ThreadPoolExecutor(1) as executor:
+        yield _Awaited(
+            {body: executor.submit(cluster_figures, inputs, body, parameters, trees.get(body)) for body in bodies}
+        )
 
 
 def _rarity(corpus: Corpus, inputs: ClusterInput, mirror: bool) -> Floats:
     ranked = ~corpus.natural & ~corpus.duplicate
     rarity = np.full(len(corpus), np.nan)
-    poses = inputs.poses if inputs.sure is None else surest_poses(corpus)
+    poses = (inputs.poses if inputs.sure is None else surest_poses(corpus))[ranked]
     sure = None if inputs.sure is None else inputs.sure[ranked]
-    rarity[ranked] = rank_rarity(poses[ranked], corpus.artwork_ids[ranked], mirror, sure)
+    rarity[ranked] = rank_rarity(poses, corpus.artwork_ids[ranked], mirror, sure)
     return rarity
 
 
@@ -148,8 +169,8 @@ def _ellipses(
     normalised = normalise_poses(poses[used], method, backs[used])
     joints = np.zeros(poses.shape[:2], bool)
     joints[used] = np.isfinite(normalised[..., 0])
-    artwork_ids = corpus.artwork_ids[used]
-    return {grouping: joint_ellipses(normalised, artwork_ids, grouping[used]) for grouping in groupings}, joints
+    ellipses = joint_ellipses(normalised, corpus.artwork_ids[used], [grouping[used] for grouping in groupings])
+    return dict(zip(groupings, ellipses.values(), strict=True)), joints
 
 
 def _paper_contours(corpus: Corpus, builds: CorpusBuilds, groupings: Sequence[Grouping]) -> dict[Grouping, Contours]:

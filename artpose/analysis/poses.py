@@ -5,6 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from artpose.analysis.blocks import in_blocks
 from artpose.skeleton import JOINT, JOINTS, SIDES, Floats, Poses, twin
 
 Flags: TypeAlias = NDArray[np.bool_]
@@ -46,6 +47,7 @@ def bone_length(poses: Poses, start: str, end: str) -> Floats:
     return lengths
 
 
+@in_blocks
 def upper_size(poses: Poses) -> Floats:
     """Estimate (n,) torso lengths from the least foreshortened of the shoulders, head and upper arms, or NaN."""
     estimates = [bone_length(poses, *ends) / torsos for ends, torsos in _UPPER_BONE_LENGTHS.items()]
@@ -53,6 +55,7 @@ def upper_size(poses: Poses) -> Floats:
     return np.where(size > 0, size, np.nan)
 
 
+@in_blocks
 def body_size(poses: Poses) -> Floats:
     """Estimate (n,) torso lengths as they would be without foreshortening; NaN where nothing tells."""
     size = np.fmax(bone_length(poses, "mid_hip", "neck"), upper_size(poses))
@@ -73,14 +76,18 @@ def turn_upright(poses: Poses) -> Poses:
     return np.stack([x * down_y - y * down_x, x * down_x + y * down_y], axis=-1)
 
 
+@in_blocks
 def mirrored(poses: Poses, which: Flags | None = None) -> Poses:
     """Reflect poses at x = 0, swapping left and right joints: all of them, or those that (n,) `which` marks."""
-    reflected: Poses = poses[:, _TWIN_JOINTS] * np.array([-1, 1], poses.dtype)
+    reflected: Poses = poses.take(_TWIN_JOINTS, 1)
+    reflected[..., 0] *= -1
     if which is None:
         return reflected
-    return np.where(which[:, None, None], reflected, poses)
+    reflected[~which] = poses[~which]
+    return reflected
 
 
+@in_blocks
 def sided_by_picture(poses: Poses) -> Poses:
     """Name each pair of limbs by where it lies, as if every figure were seen from the front.
 

@@ -1,11 +1,12 @@
 """The default method's proportions: each figure's sizes and ratios, and each group's, with intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from artpose.analysis.anatomy import HEAD, KIND_OF_SEGMENT, is_among, legs_and_stature, measure_anatomy
+from artpose.analysis.blocks import BLOCK_ROWS
 from artpose.analysis.contours import (
     ANY_DRAPERY,
     DRAPERIES,
@@ -17,7 +18,7 @@ from artpose.analysis.contours import (
     drapery_codes,
 )
 from artpose.analysis.corpus import Corpus
-from artpose.analysis.groups import Grouping, Units
+from artpose.analysis.groups import Grouping, Units, first_alike
 from artpose.analysis.measures import ADULT, AGES, CHILD, KINDS, MEASURES, SIZES
 from artpose.analysis.photographs import PHOTOGRAPHS
 from artpose.analysis.poses import Integers
@@ -33,6 +34,8 @@ METHOD_MARGIN = 0.03
 """In logarithms: how far posture, view and dress move a group's estimate, however many works it has."""
 # The scale itself cannot be off, and a share of the stature moves half as far as the lengths do.
 _METHOD_MARGINS = {"torso_length": 0, "legs_to_stature": METHOD_MARGIN / 2}
+
+_Estimate = tuple[Integers, Integers, Floats, Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +67,26 @@ class Proportions:
 
 def measure_builds(corpus: Corpus, rows: Integers, mix_drapery: bool) -> CorpusBuilds:
     """Put some rows of a corpus on the Vitruvian scale, and work out their `RATIOS`."""
-    anatomy = measure_anatomy(corpus.readings)
-    lengths = anatomy.lengths[rows]
-    widths = anatomy.widths[rows]
+    blocks = np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
+    parts = [_measure_block(corpus[block], block, mix_drapery) for block in blocks]
+    names = [field.name for field in fields(CorpusBuilds)]
+    return CorpusBuilds(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+
+def _measure_block(block: Corpus, rows: Integers, mix_drapery: bool) -> CorpusBuilds:
+    anatomy = measure_anatomy(block.readings)
+    lengths = anatomy.lengths
+    widths = anatomy.widths
     sizes = VITRUVIAN_TORSO * np.stack([lengths, widths], 2)[:, KIND_OF_SEGMENT]
     legs, stature = legs_and_stature(lengths)
-    ratios = [stature / lengths[:, HEAD], legs / stature, anatomy.shoulders_to_hips[rows], _stoutness(widths / lengths)]
+    ratios = [stature / lengths[:, HEAD], legs / stature, anatomy.shoulders_to_hips, _stoutness(widths / lengths)]
     return CorpusBuilds(
         sizes=sizes,
-        origins=np.select([anatomy.sides[rows], np.isfinite(sizes[..., 0])], [MEASURED, TWIN], MISSING),
+        origins=np.select([anatomy.sides, np.isfinite(sizes[..., 0])], [MEASURED, TWIN], MISSING).astype(np.int8),
         rows=rows,
-        draperies=drapery_codes(corpus.drapery[rows], mix_drapery),
-        pixels=corpus.readings.torsos[rows] / VITRUVIAN_TORSO,
-        ages=np.where(is_among(corpus.age[rows], AGES[CHILD]), CHILD, ADULT),
+        draperies=drapery_codes(block.drapery, mix_drapery),
+        pixels=block.readings.torsos / VITRUVIAN_TORSO,
+        ages=np.where(is_among(block.age, AGES[CHILD]), CHILD, ADULT),
         ratios=np.column_stack([*ratios, widths / lengths]),
     )
 
@@ -101,7 +111,7 @@ def segment_sizes(values: Floats) -> Floats:
     return values.reshape(len(KINDS), 2)[KIND_OF_SEGMENT]
 
 
-def estimate(measure: str, sample: Sample, units: Units) -> tuple[Integers, Integers, Floats, Floats, Floats]:
+def estimate(measure: str, sample: Sample, units: Units) -> _Estimate:
     """Return the fields of `Proportions` for one measure, each with a value for every group of `units`."""
     means = trimmed_means(sample, units, _LONGER_HALF if measure in _LIMB_LENGTHS else _MIDDLE)
     margins = np.hypot(means.log_margin, _METHOD_MARGINS.get(measure, METHOD_MARGIN))
@@ -113,24 +123,37 @@ def group_proportions(
     builds: CorpusBuilds, artwork_ids: Integers, groupings: Sequence[Grouping]
 ) -> dict[Grouping, Proportions]:
     """Estimate every measure by group, age and drapery. `artwork_ids` and `groupings` are of the whole corpus."""
-    samples = [Sample.of(values) for values in figure_measures(builds.sizes, builds.ratios).T]
-    results = {}
-    for grouping in groupings:
-        # The figures that are in no group, with the code −1, make up one that is dropped at the end.
-        shape = (1 + len(grouping), len(AGES), len(DRAPERIES))
-        cells = np.ravel_multi_index((1 + grouping.codes[builds.rows], builds.ages, builds.draperies), shape)
-        units = Units.of(cells, artwork_ids[builds.rows], int(np.prod(shape)))
-        estimates = [estimate(measure, sample, units) for measure, sample in zip(MEASURES, samples, strict=True)]
-        fields = (np.column_stack(field).reshape(*shape, -1)[1:] for field in zip(*estimates, strict=True))
-        results[grouping] = Proportions(*fields)
-    return results
+    alike = first_alike(groupings)
+    estimates: dict[Grouping, list[_Estimate]] = {grouping: [] for grouping in alike.values()}
+    units = {grouping: _units_of_cells(builds, artwork_ids, grouping) for grouping in estimates}
+    for measure, values in zip(MEASURES, figure_measures(builds.sizes, builds.ratios).T, strict=True):
+        sample = Sample.of(values)
+        for grouping, own in units.items():
+            estimates[grouping].append(estimate(measure, sample, own))
+    return {grouping: _proportions_of(estimates[first], grouping) for grouping, first in alike.items()}
+
+
+def _cell_shape(grouping: Grouping) -> tuple[int, int, int]:
+    # The figures that are in no group, with the code −1, make up a first one that is dropped at the end.
+    return 1 + len(grouping), len(AGES), len(DRAPERIES)
+
+
+def _units_of_cells(builds: CorpusBuilds, artwork_ids: Integers, grouping: Grouping) -> Units:
+    shape = _cell_shape(grouping)
+    cells = np.ravel_multi_index((1 + grouping.codes[builds.rows], builds.ages, builds.draperies), shape)
+    return Units.of(cells, artwork_ids[builds.rows], int(np.prod(shape)))
+
+
+def _proportions_of(estimates: Sequence[_Estimate], grouping: Grouping) -> Proportions:
+    by_field = zip(*estimates, strict=True)
+    return Proportions(*(np.column_stack(field).reshape(*_cell_shape(grouping), -1)[1:] for field in by_field))
 
 
 def photograph_proportions() -> Proportions:
     """Return the built-in photographs as one group of adults, under the drapery "any"."""
     shape = (1, len(AGES), len(DRAPERIES), len(MEASURES))
-    fields = [np.zeros(shape, int), np.zeros(shape, int), *np.full((3, *shape), np.nan)]
+    arrays = [np.zeros(shape, int), np.zeros(shape, int), *np.full((3, *shape), np.nan)]
     for index, measure in enumerate(MEASURES):
-        for field, number in zip(fields, PHOTOGRAPHS[measure], strict=True):
-            field[0, ADULT, ANY_DRAPERY, index] = number
-    return Proportions(*fields)
+        for array, number in zip(arrays, PHOTOGRAPHS[measure], strict=True):
+            array[0, ADULT, ANY_DRAPERY, index] = number
+    return Proportions(*arrays)

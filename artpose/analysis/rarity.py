@@ -64,13 +64,14 @@ def _neighbour_distances(
     # Summed over the seen columns, (v − r)² is v² + (v, 1) · (−2r, r²): one matrix product.
     factors = np.concatenate([-2 * references, references**2], axis=1).T
     count = min(_NEIGHBOURS, len(references))
+    is_sampled = np.isin(artworks, reference_artworks)
     distances = np.empty(len(vectors))
     for rows in chunks(len(vectors)):
         seen = np.isfinite(vectors[rows])
-        filled = np.nan_to_num(vectors[rows])
+        filled = np.where(seen, vectors[rows], 0)
         table = np.concatenate([filled, seen], axis=1) @ factors
 
-        sampled = np.flatnonzero(np.isin(artworks[rows], reference_artworks))
+        sampled = np.flatnonzero(is_sampled[rows])
         same_artwork = artworks[rows][sampled, None] == reference_artworks
         table[sampled] = np.where(same_artwork, np.inf, table[sampled])
 

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from artpose.analysis.anatomy import has_flat_limbs, has_short_torso
+from artpose.analysis.blocks import in_blocks
 from artpose.analysis.corpus import Corpus
 from artpose.analysis.features import Body
 from artpose.analysis.parameters import Method
@@ -74,13 +75,19 @@ _Faults: TypeAlias = dict[Reason, Flags]
 
 def find_reasons(corpus: Corpus, method: Method) -> dict[Part, Integers]:
     """Return for each part (n,) values of `Reason`: the first thing that is wrong with each figure, or `USED`."""
+    return dict(zip(PARTS, _reasons_by_part(corpus, method).T, strict=True))
+
+
+@in_blocks
+def _reasons_by_part(corpus: Corpus, method: Method) -> Integers:
     faults: dict[Part, _Faults] = {
         "ellipses": _ellipse_faults(corpus, method),
         "contours": _paper_contour_faults(corpus) if method == "paper" else _proportion_faults(corpus),
         "clusters": {Reason.NO_TORSO: _lacks_torso(corpus)},
         "upper_clusters": _upper_cluster_faults(corpus, method),
     }
-    return {part: _first_fault({Reason.DUPLICATE: corpus.duplicate} | faults[part]) for part in PARTS}
+    reasons = [_first_fault({Reason.DUPLICATE: corpus.duplicate} | faults[part]) for part in PARTS]
+    return np.column_stack(reasons).astype(np.int8)
 
 
 def _first_fault(faults: _Faults) -> Integers:

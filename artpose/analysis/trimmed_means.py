@@ -34,6 +34,7 @@ class Sample:
     @classmethod
     def of(cls, values: Floats) -> "Sample":
         """Take those of (n,) values that are not NaN."""
+        values = np.ascontiguousarray(values)
         known = np.flatnonzero(values > 0)
         rows = known[np.argsort(values[known], kind="stable")]
         return cls(rows, np.log(values[rows].astype(float)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from artpose.analysis.blocks import in_blocks
 from artpose.analysis.corpus import Corpus
 from artpose.analysis.poses import SHOULDERS, TORSO, Flags, body_size, bone_length, has
 from artpose.skeleton import JOINTS, SIDES, Poses
@@ -20,11 +21,15 @@ _LONGEST_BONES = {("elbow", "wrist"): 1.0, ("hip", "knee"): 1.7, ("knee", "ankle
 _COUNTS_ONLY_IF_VISIBLE = np.array([name.endswith(("nose", "elbow", "wrist")) for name in JOINTS])
 
 
+@in_blocks
 def visible_poses(corpus: Corpus) -> Poses:
     """Return the poses without what is only inferred of face and arms: a back's nose, or a profile's far wrist."""
-    return np.where((corpus.hidden & _COUNTS_ONLY_IF_VISIBLE)[..., None], np.float32(np.nan), corpus.poses)
+    poses = corpus.poses.copy()
+    poses[corpus.hidden & _COUNTS_ONLY_IF_VISIBLE] = np.nan
+    return poses
 
 
+@in_blocks
 def surely_read(corpus: Corpus) -> Flags:
     """Return (n,) flags for the figures that are surely people, stand clear of others, and have no doubtful joint."""
     poses = visible_poses(corpus)
@@ -42,10 +47,13 @@ def surely_read(corpus: Corpus) -> Flags:
     return sure
 
 
+@in_blocks
 def surest_poses(corpus: Corpus) -> Poses:
     """Return the visible poses with only those limbs that are sure enough to call a pose rare by."""
     is_doubtful = (corpus.joint_chances < _MIN_RARE_CHANCE) & ~np.isin(JOINTS, TORSO)
-    return np.where(is_doubtful[..., None], np.float32(np.nan), visible_poses(corpus))
+    poses = visible_poses(corpus)
+    poses[is_doubtful] = np.nan
+    return poses
 
 
 def _has_impossible_bone(poses: Poses) -> Flags:

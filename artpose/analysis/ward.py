@@ -6,12 +6,13 @@ exact hierarchy, and the top branches of those, weighted by their sizes, are joi
 SciPy's `linkage` takes no weights, and holds every distance twice over: 540 MB at `EXACT_UP_TO` points.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from artpose.analysis.points import centres, chunks, nearest, sample_rows, split_by_code
+from artpose.analysis.points import centres, nearest, sample_rows, split_by_code
 from artpose.analysis.poses import Integers
 from artpose.analysis.tree import Tree
 from artpose.skeleton import Floats
@@ -26,6 +27,8 @@ _K_MEANS_ROUNDS = 8
 _SAMPLE_PER_CELL = 8
 # This many costs of merging are computed at once, so that they stay in the processor's cache.
 _COSTS_AT_ONCE = 2**16
+# Cells go through their rounds of merging together, or most of the time would be NumPy's cost of a call.
+_CELLS_AT_ONCE = 16
 
 
 def ward(points: Floats, exact_up_to: int = EXACT_UP_TO, top_branches: int = _TOP_BRANCHES) -> Tree:
@@ -33,32 +36,42 @@ def ward(points: Floats, exact_up_to: int = EXACT_UP_TO, top_branches: int = _TO
     # The matrix products are many and small. On a busy machine, BLAS's threads spend their time waiting for each other.
     with threadpool_limits(1):
         if len(points) <= exact_up_to:
-            return _exact_ward(points)
+            return _exact_wards([points])[0]
         cells = list(_split_into_cells(points, np.arange(len(points))))
-        forest = join_side_by_side(cells, [_exact_ward(points[rows]) for rows in cells])
-        return _regrow_top(forest, points, max(top_branches, len(cells)))
+        trees = []
+        for start in range(0, len(cells), _CELLS_AT_ONCE):
+            trees += _exact_wards([points[rows] for rows in cells[start : start + _CELLS_AT_ONCE]])
+        return _regrow_top(join_side_by_side(cells, trees), points, max(top_branches, len(cells)))
 
 
 def weighted_ward(points: Floats, sizes: Floats) -> Tree:
     """Grow the exact tree of (n, d) points that each stand for (n,) `sizes` equal points."""
-    return Tree.from_linkage(_ward_linkage(points, sizes))
+    (linkage,) = _ward_linkages(points, sizes, [len(points)])
+    return Tree.from_linkage(linkage)
 
 
-def _exact_ward(points: Floats) -> Tree:
-    """Grow the exact tree, with its branches in the order that SciPy gives them."""
+def _exact_wards(cells: Sequence[Floats]) -> list[Tree]:
+    """Grow the exact tree of each cell's points, with its branches in the order that SciPy gives them."""
     # Equal points become one heavy point. Left apart, they would all tie, and merge only one pair in a round.
-    firsts, distinct_of, counts = _find_distinct(points)
-    linkage = _ward_linkage(points[firsts], counts.astype(float))
-    linkage[:, :2].sort(axis=1)
-    distinct = Tree.from_linkage(linkage)
+    firsts, distinct_ofs, counts = zip(*map(_find_distinct, cells), strict=True)
+    distinct = [points[rows] for points, rows in zip(cells, firsts, strict=True)]
+    linkages = _ward_linkages(np.concatenate(distinct), np.concatenate(counts), list(map(len, distinct)))
+    trees = []
+    for linkage, distinct_of in zip(linkages, distinct_ofs, strict=True):
+        linkage[:, :2].sort(axis=1)
+        trees.append(_with_copies(Tree.from_linkage(linkage), distinct_of))
+    return trees
 
-    # Put the copies back, each behind its first and at no distance from it.
+
+def _with_copies(distinct: Tree, distinct_of: Integers) -> Tree:
+    """Put the copies of a tree's points back, each behind its first and at no distance from it."""
+    count = len(distinct_of)
     order = np.argsort(distinct.places[distinct_of], kind="stable")
     is_first = np.diff(distinct_of[order], prepend=-1) != 0
-    splits = np.empty(len(points), int)
+    splits = np.empty(count, int)
     splits[is_first] = distinct.splits
-    splits[~is_first] = np.arange(len(distinct), len(points)) + 1
-    heights = np.zeros(len(points))
+    splits[~is_first] = np.arange(len(distinct), count) + 1
+    heights = np.zeros(count)
     heights[is_first] = distinct.heights
     return Tree(order, splits, heights)
 
@@ -75,93 +88,108 @@ def _find_distinct(points: Floats) -> tuple[Integers, Integers, Integers]:
     return firsts[order], np.argsort(order)[distinct_of], counts[order]
 
 
-def _ward_linkage(points: Floats, sizes: Floats) -> Floats:
-    """Return the (n − 1, 4) merges of weighted points, in SciPy's format.
+def _ward_linkages(points: Floats, sizes: Floats, cell_counts: Sequence[int]) -> list[Floats]:
+    """Return each cell's (n − 1, 4) merges of weighted points, in SciPy's format. The cells' points lie end to end.
 
     A merge never brings a third cluster closer. So all pairs of mutual nearest neighbours can merge in one round,
     and only a cluster whose neighbour has merged needs to look for a new one.
     """
     count = len(points)
-    merges = np.empty((count - 1, 4))
+    merges = np.empty((count - len(cell_counts), 4))
+    merge_cells = np.empty(len(merges), int)
+    merge_count = 0
 
-    # Each of these has an item for every cluster that is left.
+    # A cluster keeps the row of one of its points. `live` has the rows of those that are left.
     means = points.astype(float)
     sizes = sizes.astype(float)
+    cells = np.repeat(np.arange(len(cell_counts)), cell_counts)
+    whole_counts = np.array(cell_counts)[cells]
     nodes = np.arange(count)
     leaf_counts = np.ones(count)
     heights = np.zeros(count)
     neighbours = np.zeros(count, int)
-    stale = np.ones(count, bool)
+    live = np.flatnonzero(whole_counts > 1)
+    stale = np.arange(len(live))
 
-    while len(means) > 1:
-        neighbours[stale] = _cheapest_neighbours(means, sizes, np.flatnonzero(stale))
-        clusters = np.arange(len(means))
-        left = np.flatnonzero((neighbours[neighbours] == clusters) & (clusters < neighbours))
+    while len(live):
+        cheapest = _cheapest_neighbours(means.take(live, 0), sizes[live], cells[live], stale)
+        neighbours[live[stale]] = live[cheapest]
+        own = neighbours[live]
+        left = live[(neighbours[own] == live) & (live < own)]
         if not len(left):
             # Ties can make a ring of neighbours; the cheapest of them is as good as any.
-            left = _ward_distances(means, sizes, clusters, neighbours).argmin(0, keepdims=True)
+            left = live[_ward_distances(means[own] - means[live], sizes[live], sizes[own]).argmin(0, keepdims=True)]
         right = neighbours[left]
+        offsets = means.take(right, 0) - means.take(left, 0)
 
         # Rounding must not put a merge below those that it contains.
         floor = np.maximum(heights[left], heights[right])
-        heights[left] = np.maximum(_ward_distances(means, sizes, left, right), floor)
+        heights[left] = np.maximum(_ward_distances(offsets, sizes[left], sizes[right]), floor)
         leaf_counts[left] += leaf_counts[right]
-        new_merges = count - len(means) + np.arange(len(left))
+        new_merges = merge_count + np.arange(len(left))
+        merge_count += len(left)
         merges[new_merges] = np.column_stack([nodes[left], nodes[right], heights[left], leaf_counts[left]])
+        merge_cells[new_merges] = cells[left]
 
-        # The merged cluster takes the left one's row, and the right one's is dropped.
+        # The merged cluster takes the left one's row. The right one is dropped, and so is one that is a whole cell.
         nodes[left] = count + new_merges
         sizes[left] += sizes[right]
-        means[left] += (means[right] - means[left]) * (sizes[right] / sizes[left])[:, None]
-        kept = np.ones(len(means), bool)
-        kept[right] = False
-        merged = ~kept
-        merged[left] = True
-        stale = merged[neighbours][kept]
-        new_rows = np.cumsum(kept) - 1
-        neighbours = new_rows[neighbours[kept]]
-        means = means[kept]
-        sizes = sizes[kept]
-        nodes = nodes[kept]
-        leaf_counts = leaf_counts[kept]
-        heights = heights[kept]
-    return _sort_by_height(merges)
+        means[left] += offsets * (sizes[right] / sizes[left])[:, None]
+        is_dropped = leaf_counts == whole_counts
+        is_dropped[right] = True
+        live = live[~is_dropped[live]]
+        has_merged = is_dropped
+        has_merged[left] = True
+        stale = np.flatnonzero(has_merged[neighbours[live]])
+    return _sort_by_height(merges, merge_cells, cell_counts)
 
 
-def _ward_distances(means: Floats, sizes: Floats, left: Integers, right: Integers) -> Floats:
-    """Return the heights at which pairs of clusters merge."""
-    squares = ((means[left] - means[right]) ** 2).sum(1)
-    distances: Floats = np.sqrt(squares / (0.5 / sizes[left] + 0.5 / sizes[right]))
+def _ward_distances(offsets: Floats, left_sizes: Floats, right_sizes: Floats) -> Floats:
+    """Return the heights at which pairs of clusters merge, given the (n, d) offsets between their means."""
+    distances: Floats = np.sqrt(np.einsum("ij,ij->i", offsets, offsets) / (0.5 / left_sizes + 0.5 / right_sizes))
     return distances
 
 
-def _cheapest_neighbours(means: Floats, sizes: Floats, rows: Integers) -> Integers:
-    """Return for each of `rows` the other cluster that it would merge with at the lowest height."""
-    # |a − b|² is (a, |a|², 1) · (−2b, 1, |b|²): one matrix product.
+def _cheapest_neighbours(means: Floats, sizes: Floats, cells: Integers, rows: Integers) -> Integers:
+    """Return for each of the rising `rows` the other cluster of its cell that it would merge with at the least cost."""
+    # |a − b|² is (−2a, 1, |a|²) · (b, |b|², 1): one matrix product.
     squared_norms = np.einsum("ij,ij->i", means, means)
-    seekers = np.column_stack([means[rows], squared_norms[rows], np.ones(len(rows))])
-    candidates = np.column_stack([-2 * means, np.ones(len(means)), squared_norms]).T
+    seekers = np.column_stack([-2 * means.take(rows, 0), np.ones(len(rows)), squared_norms[rows]])
+    candidates = np.column_stack([means, squared_norms, np.ones(len(means))])
     inverse_sizes = 1 / sizes
+    seeker_inverses = inverse_sizes[rows, None]
+    # In the first round, which is the dearest, sizes seldom have a say.
+    sizes_differ = bool(np.ptp(sizes))
 
+    bounds = np.searchsorted(cells, np.arange(cells[-1] + 2))
+    starts = bounds[cells[rows]]
+    selves = rows - starts
+    counting = np.arange(len(rows))
     neighbours = np.empty(len(rows), int)
-    for chunk in chunks(len(rows), max(_COSTS_AT_ONCE // len(means), 32)):
-        costs = seekers[chunk] @ candidates
-        costs /= inverse_sizes[rows[chunk], None] + inverse_sizes
-        costs[np.arange(len(costs)), rows[chunk]] = np.inf
-        neighbours[chunk] = costs.argmin(1)
-    return neighbours
+    spans = zip(pairwise(bounds.tolist()), pairwise(np.searchsorted(rows, bounds).tolist()), strict=True)
+    for (start, end), (first, last) in spans:
+        step = max(_COSTS_AT_ONCE // max(end - start, 1), 32)
+        for top in range(first, last, step):
+            chunk = slice(top, min(top + step, last))
+            costs = seekers[chunk] @ candidates[start:end].T
+            if sizes_differ:
+                costs /= seeker_inverses[chunk] + inverse_sizes[start:end]
+            costs[counting[: len(costs)], selves[chunk]] = np.inf
+            costs.argmin(1, out=neighbours[chunk])
+    return starts + neighbours
 
 
-def _sort_by_height(merges: Floats) -> Floats:
-    """Sort merges as SciPy does, and renumber the nodes that they refer to."""
-    count = len(merges) + 1
+def _sort_by_height(merges: Floats, merge_cells: Integers, cell_counts: Sequence[int]) -> list[Floats]:
+    """Part merges by cell, sort each cell's as SciPy does, and number its nodes from 0."""
     _, _, heights, _ = merges.T
-    rising = np.argsort(heights, kind="stable")
-    new_numbers = np.concatenate([np.arange(count), count + np.argsort(rising)])
+    rising = np.lexsort((heights, merge_cells))
+    merge_numbers = np.empty(len(merges), int)
+    merge_numbers[rising] = np.concatenate([np.arange(count, 2 * count - 1) for count in cell_counts])
+    new_numbers = np.concatenate([*map(np.arange, cell_counts), merge_numbers])
     merges = merges[rising]
     children = merges[:, :2]
     children[:] = new_numbers[children.astype(int)]
-    return merges
+    return np.split(merges, np.cumsum(np.array(cell_counts) - 1)[:-1])
 
 
 def _split_into_cells(points: Floats, rows: Integers) -> Iterator[Integers]:
@@ -184,7 +212,7 @@ def _k_means(points: Floats, count: int) -> Integers:
     Importing scikit-learn's k-means would take longer than this runs.
     """
     sample = points[sample_rows(len(points), _SAMPLE_PER_CELL * count)]
-    means, sizes = centres(sample, _exact_ward(sample).cut(count), count)
+    means, sizes = centres(sample, _exact_wards([sample])[0].cut(count), count)
     for _round in range(_K_MEANS_ROUNDS):
         cells, _ = nearest(points, means[sizes > 0])
         means, sizes = centres(points, cells, count)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from artpose.analysis.parameters import Parameters
-from artpose.analysis.pipeline import analyse_corpus, recut_trees
+from artpose.analysis.pipeline import analysing, growing_trees
 from artpose.errors import ArtposeError
 from db.analyses.corpus import load_corpus
 from db.analyses.currency import current_analysis
@@ -29,8 +29,8 @@ def analyse(connection: Connection, arguments: dict[str, Any]) -> dict[str, Any]
     corpus = load_corpus(connection, parameters)
     if parameters.where and corpus.natural.all():
         raise ArtposeError(f"No figure has {' and '.join(parameters.where)}. Check the values with `artpose sql`.")
-    analysis = analyse_corpus(corpus, parameters)
-    return {"analysis_id": store_analysis(connection, analysis)}
+    with analysing(corpus, parameters) as analysis:
+        return {"analysis_id": store_analysis(connection, analysis)}
 
 
 @corpus_job("artpose.cut_analysis")
@@ -42,5 +42,5 @@ def cut_analysis(connection: Connection, arguments: dict[str, Any]) -> dict[str,
     trees = {}
     for body in inputs.used:
         _, trees[body] = load_tree(connection, earlier, body)
-    clusterings = recut_trees(inputs, trees, parameters)
-    return {"analysis_id": store_recut(connection, earlier.basis_id, parameters, inputs, clusterings)}
+    with growing_trees(inputs, parameters, trees) as clusterings:
+        return {"analysis_id": store_recut(connection, earlier.basis_id, parameters, inputs, clusterings)}

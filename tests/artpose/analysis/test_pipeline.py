@@ -84,3 +84,20 @@ def test_mistakes_are_one_sentence():
         Corpus.from_figures(artworks, labels={"gender": ["male"]})
     with pytest.raises(ArtposeError, match=r"not grouped by 'style'\. Choose one of: all"):
         analyse_corpus(Corpus.from_figures(artworks)).grouping("style")
+
+
+def test_the_size_of_a_block_changes_nothing(monkeypatch):
+    poses = np.concatenate([like(STANDING, 9), half_length(like(ARMS_UP, 4)), like(ARMS_UP, 7)])
+    corpus = Corpus.from_figures([figures_of(pose[None], BUILD) for pose in poses])
+
+    def numbers():
+        analysis = analyse_corpus(corpus, Parameters(clusters=2, mirror=True))
+        ellipses = analysis.ellipses[analysis.grouping("all")]
+        skeletons = analysis.clusterings["upper"].skeletons
+        return [*analysis.reasons.values(), analysis.rarity, analysis.builds.sizes, ellipses.x_margin, skeletons.poses]
+
+    at_once = numbers()
+    for module in ("blocks", "proportions", "clusters"):
+        monkeypatch.setattr(f"artpose.analysis.{module}.BLOCK_ROWS", 3)
+    for blockwise, expected in zip(numbers(), at_once, strict=True):
+        np.testing.assert_allclose(blockwise, expected, atol=1e-6)

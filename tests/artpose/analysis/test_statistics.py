@@ -50,7 +50,7 @@ def test_normalising_undoes_turning_and_scaling(turn, scale):
 def test_an_ellipse_is_half_a_standard_deviation_along_the_principal_axes():
     poses = like(STANDING, 200).astype(float) @ [[3, 1], [0, 1]]
     poses[:50] = without(poses[:50], "nose")
-    found = joint_ellipses(poses, np.arange(200), Grouping.of("all", ["all"] * 200))
+    (found,) = joint_ellipses(poses, np.arange(200), [Grouping.of("all", ["all"] * 200)]).values()
     variances, axes = np.linalg.eigh(np.cov(poses[50:, 0].T))
     assert found.figures[0, :2].tolist() == [150, 200]
     assert [found.semi_minor[0, 0], found.semi_major[0, 0]] == pytest.approx(np.sqrt(variances) / 2)

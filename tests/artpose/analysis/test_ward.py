@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from artpose.analysis.points import centres
 from artpose.analysis.tree import Tree
-from artpose.analysis.ward import EXACT_UP_TO, ward, weighted_ward
+from artpose.analysis.ward import EXACT_UP_TO, _exact_wards, ward, weighted_ward
 
 
 def same_partition(a, b):
@@ -98,3 +98,14 @@ def test_many_points_get_a_whole_hierarchy_as_good_as_the_exact_one(small_cells)
 def test_thousands_of_equal_points_are_one_cluster(small_cells):
     points = np.repeat([[0.0, 1], [5, 5]], [2000, 10], axis=0)
     assert sorted(np.bincount(ward(points).cut(10))) == [10, 2000]
+
+
+@given(st.lists(st.integers(1, 25), min_size=1, max_size=6), st.integers(0, 1000))
+def test_cells_that_grow_together_get_the_trees_that_they_would_alone(counts, seed):
+    random = np.random.default_rng(seed)
+    cells = [random.normal(size=(count, 4))[random.integers(count, size=count)] for count in counts]
+    for together, points in zip(_exact_wards(cells), cells, strict=True):
+        alone = ward(points)
+        assert together.order.tolist() == alone.order.tolist()
+        assert together.splits.tolist() == alone.splits.tolist()
+        assert together.heights == pytest.approx(alone.heights)
