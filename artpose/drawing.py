@@ -105,8 +105,9 @@ def fixed_point(point: Floats) -> tuple[int, int]:
 
     OpenCV counts from the centre of the first pixel, and artpose from its corner.
     """
-    x, y = np.clip(point - 0.5, -1e6, 1e6) * (1 << FRACTION_BITS)
-    return round(x), round(y)
+    # On two numbers, NumPy takes several times as long as Python.
+    x, y = [round(min(max(value - 0.5, -1e6), 1e6) * (1 << FRACTION_BITS)) for value in point.tolist()]
+    return x, y
 
 
 def _is_rgb(array: NDArray[np.generic]) -> bool:

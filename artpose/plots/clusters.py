@@ -32,7 +32,8 @@ ClusterNames: TypeAlias = Mapping[int, str]
 
 def draw_mean_skeleton(plate: Plate, skeletons: Skeletons, index: int, box: Box, width: float = 1.1) -> None:
     """Draw one of the skeletons in a box: at the scale that fits their median, or smaller if it must be."""
-    scales = [fit_in_box(pose, box)[0] for pose in skeletons.poses]
+    extents = np.fmax.reduce(skeletons.poses, axis=1) - np.fmin.reduce(skeletons.poses, axis=1)
+    scales = ((box.width, box.height) / np.fmax(extents, 1e-6)).min(axis=1)
     pose = skeletons.poses[index]
     scale, shift = fit_in_box(pose, box, min(scales[index], float(np.median(scales))))
     plate.skeleton(pose * scale + shift, skeletons.seen[index], width)
@@ -152,7 +153,7 @@ def _draw_cluster_bars(plate: Plate, leaves: Leaves, xs: Floats, step: float) ->
 
 def _draw_share_axis(plate: Plate, box: Box, shares: Floats) -> float:
     """Rule a box at round shares from 0 to the largest of these or above, and return the share at its top."""
-    ticks = ticks_around(0, min(1, shares.max()), 3, least_step=0.01)
+    ticks = ticks_around(0, min(1, shares.max()), 5, least_step=0.01)
     for tick in ticks:
         y = box.y + box.height * (1 - tick / ticks[-1])
         plate.lines([[(box.x, y), (box.x + box.width, y)]], RULE if tick else GREY, 0.4)

@@ -33,6 +33,12 @@ def _add_fonts() -> None:
         pyvips.Image.text("a", fontfile=str(font_path(name)))
 
 
+def load_fonts() -> None:
+    """Do now what the first PNG would otherwise have to."""
+    with _font_lock:
+        _add_fonts()
+
+
 def _pixels(points: float) -> int:
     return round(points * _SCALE)
 
@@ -58,8 +64,7 @@ def encode_png(plate: Plate, margin: float) -> bytes:
 
 
 def _render_drawing(plate: Plate) -> Rgb:
-    with _font_lock:
-        _add_fonts()
+    load_fonts()
     width = _pixels(plate.width)
     height = _pixels(plate.height)
     svg = (

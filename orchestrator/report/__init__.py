@@ -4,7 +4,6 @@
 so that other commands start without OpenCV and libvips.
 """
 
-import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,8 +15,10 @@ from orchestrator.report.folder import page_path, remove_old_reports
 
 
 def preload_modules() -> None:
-    """Import all that a report needs, for a command that has time to spare now and will write one later."""
-    importlib.import_module("orchestrator.report.builder")
+    """Load all that a report needs, for a command that has time to spare now and will write one later."""
+    from orchestrator.report.builder import warm_up
+
+    warm_up()
 
 
 def write_report(engine: Engine, home: Path, analysis_id: int, compare: Sequence[str] = ()) -> Path:

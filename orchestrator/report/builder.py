@@ -4,20 +4,21 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from sqlalchemy import Connection, Engine
 
 from artpose.atomic import atomic_path
 from artpose.plots.chart import MEDIA_TYPES, Chart
 from artpose.plots.palette import theme_css
 from artpose.plots.plate import jpeg_data_url
+from artpose.plots.raster import load_fonts
 from db.analyses import csv_tables
 from db.analyses.results import Results
 from db.analyses.snapshots import find_analysis
-from orchestrator.report.blocks import Section
 from orchestrator.report.context import ReportContext
 from orchestrator.report.folder import point_index_at
 from orchestrator.report.sections import SECTIONS, STATISTICS
@@ -41,7 +42,7 @@ def build_report(engine: Engine, analysis_id: int, page: Path, compare: Sequence
             if section:
                 sections.append(section)
                 saving += [executor.submit(chart.save, report.chart_folder) for chart in section.charts]
-        html = _render(report, sections)
+        html = _template().render(report=report, sections=sections)
         for future in saving:
             future.result()
 
@@ -73,9 +74,16 @@ def _save_result_tables(engine: Engine, report: ReportContext) -> None:
                 csv_tables.copy_plain_table(connection, analysis, name, file)
 
 
-def _render(report: ReportContext, sections: Sequence[Section]) -> str:
+def warm_up() -> None:
+    """Do the part of a report's work that needs no analysis."""
+    _template()
+    load_fonts()
+
+
+@cache
+def _template() -> Template:
     loader = PackageLoader("orchestrator.report", ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters["jpeg"] = jpeg_data_url
     environment.globals |= {"theme_css": theme_css, "FORMATS": MEDIA_TYPES}
-    return environment.get_template("page.html").render(report=report, sections=sections)
+    return environment.get_template("page.html")

@@ -23,6 +23,7 @@ from db.figures import load_figures
 
 _LONGEST_SIDE = 800
 _THREADS = 4
+_MAX_KEPT = 64
 _TOTAL_SECONDS = 30.0
 
 
@@ -87,13 +88,17 @@ class PictureLoader:
         self._results = results
         self._seconds_left = _TOTAL_SECONDS
         self._unavailable_sources: set[str] = set()
+        self._kept: dict[sources.Location, Picture] = {}
         self.failed: set[sources.Location] = set()
 
     def load(self, figure_ids: Sequence[int]) -> list[PicturedFigure]:
         """Return figures of the analysis with their pictures, in the order asked."""
         rows = self._results.figures(figure_ids)
         locations = {figure_id: optional_location_of(row) for figure_id, row in rows.items()}
-        pictures = self._load_all({location for location in locations.values() if location} - self.failed)
+        wanted = {location for location in locations.values() if location}
+        pictures = self._kept | self._load_all(wanted - self.failed - self._kept.keys())
+        # In a small archive, every section shows the same few pictures.
+        self._kept = dict(list(pictures.items())[-_MAX_KEPT:])
         figures = []
         for figure_id in figure_ids:
             location = locations[figure_id]

@@ -28,6 +28,8 @@ _MIN_FIGURES_FOR_TREE = 6
 _STABILITY_WORDS = ((STABLE, "stable"), (FAIRLY_STABLE, "fairly stable"), (DOUBTFUL, "doubtful"), (0, "unstable"))
 _CLUSTER_TABLES = {"whole": ("clusters", "cluster_members"), "upper": ("upper_clusters", "upper_cluster_members")}
 
+_CONTINUUM = "A slice of a continuum has no stable gap around it: cite it as a range of poses, not as a type."
+
 _NICHE_COLUMNS = 6
 _NICHE_TILE_SIDE = 320
 _NICHE_CANDIDATES = 200
@@ -70,11 +72,15 @@ def _clusters_section(report: ReportContext, body: Body, title: str, method: str
     blocks: list[Block] = [f"{method} {report.describe_usage(part)}"]
     has_sheets = bool(clusters) and report.shows_paintings
     # Beside the whole poses' tree and the gestures' sheets, a second tree would say little.
-    needs_tree = body == "whole" or not report.used("clusters").figures or not has_sheets
-    if needs_tree and report.used(part).figures >= _MIN_FIGURES_FOR_TREE:
+    is_first = body == "whole" or not report.used("clusters").figures
+    if (is_first or not has_sheets) and report.used(part).figures >= _MIN_FIGURES_FOR_TREE:
         blocks.append(_dendrogram_chart(report, body, clusters))
     if has_sheets:
-        blocks.append(_sheets_chart(report, body, clusters))
+        claims = report.results.over_represented(body)
+        blocks.append(_explain_claims(report, has_claims=bool(claims)))
+        if is_first and clusters[0].continuum is not None:
+            blocks.append(_CONTINUUM)
+        blocks.append(_sheets_chart(report, body, clusters, claims))
     blocks.append(report.usage_table(part))
     return Section(title, blocks)
 
@@ -112,8 +118,9 @@ def _dendrogram_chart(report: ReportContext, body: Body, clusters: Sequence[Row[
     return report.chart(f"dendrogram-{body}", title, plate, Numbers((*header, "name"), named), key, [table])
 
 
-def _sheets_chart(report: ReportContext, body: Body, clusters: Sequence[Row[Any]]) -> ChartBlock:
-    claims = report.results.over_represented(body)
+def _sheets_chart(
+    report: ReportContext, body: Body, clusters: Sequence[Row[Any]], claims: Sequence[Row[Any]]
+) -> ChartBlock:
     skeletons = mean_skeletons(clusters)
     members = [
         (row, kind, figure_id)
@@ -155,24 +162,19 @@ def _sheets_chart(report: ReportContext, body: Body, clusters: Sequence[Row[Any]
     is_truncated = len(sheets) == _MAX_CLUSTERS and (report.parameters.clusters or 0) > _MAX_CLUSTERS
     title = f"The {f'{len(sheets)} largest ' if is_truncated else ''}{BODY_WORDS[body]} clusters"
     tables = [*_CLUSTER_TABLES[body], "cluster_skeletons", "cluster_groups"]
-    caption = _sheets_caption(report, has_claims=bool(claims), has_names=bool(clusters[0].name))
+    caption = (
+        "Typical members lie nearest to the mean and rare ones farthest from it. "
+        "Stability is a cluster's overlap with its best match when the works are resampled, from 0 to 1."
+    )
+    if clusters[0].name:
+        caption += " A name says what most members share; its left and right are the picture's."
     return replace(report.chart(f"clusters-{body}", title, plate, numbers, caption, tables), sheets=sheets)
 
 
-def _sheets_caption(report: ReportContext, has_claims: bool, has_names: bool) -> str:
-    named = "A group is named" if has_claims else "No group is named: one is named"
-    caption = (
-        "Typical members lie nearest to the mean and rare ones farthest from it. "
-        "Stability is a cluster's overlap with its best match when the works are resampled, from 0 to 1. "
-        f"{named} only where its share is too large for chance, after correcting for every comparison made"
-    )
-    caption += "." if report.totals.sure is None else ", and does not rest on unsure readings or on one artist."
-    if has_names:
-        caption += (
-            " A name says what most members share; its left and right are the picture's. A slice of a continuum has "
-            "no stable gap around it: cite it as a range of poses, not as a type."
-        )
-    return caption
+def _explain_claims(report: ReportContext, has_claims: bool) -> str:
+    named = "A group is named beside a cluster" if has_claims else "No group is named beside a cluster here: one is"
+    rule = f"{named} only where its share is too large for chance, after correcting for every comparison made"
+    return f"{rule}." if report.totals.sure is None else f"{rule}, and does not rest on unsure readings or one artist."
 
 
 def _describe_cluster(row: Row[Any]) -> str:
