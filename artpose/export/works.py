@@ -110,7 +110,7 @@ class ArtworkStream:
     batches: Callable[[bool], Iterator[Batch]]
     """Takes whether packed masks are wanted."""
     convert: Callable[[Callable[[Batch], Any], bool], Iterator[Any]]
-    """Like `batches`, but yields what a function makes of each. That may run in other processes, so both are pickled."""
+    """Like `batches`, but yields what a function makes of each. It may run in other processes, by pickle."""
     convert_keypoints: Callable[[Callable[[Keypoints], Any]], Iterator[Any]]
     """Like `convert`, for a function that needs a batch's keypoints alone."""
     other_joints: Callable[[], list[str]]

@@ -17,6 +17,7 @@ from artpose.export.works import ArtworkStream
 from db.export import SelectedArtwork, load_for_export, select_artworks
 from db.selection import Selection
 from orchestrator.session import database
+from orchestrator.snapshot_pool import SnapshotPool
 from orchestrator.terminal import counted, printable
 
 app = typer.Typer()
@@ -148,9 +149,12 @@ def _export_figures(
 ) -> list[str]:
     console = Console(stderr=True)
     left_out = []
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with (
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+        SnapshotPool(connection) as pool,
+    ):
         bar = progress.add_task("Exporting", total=len(selected))
-        contents = load_for_export(connection, selected, lambda done: progress.update(bar, completed=done))
+        contents = load_for_export(connection, selected, lambda done: progress.update(bar, completed=done), pool.run)
         if kind in _FILE_WRITERS:
             _write_file(contents, kind, path)
         else:
