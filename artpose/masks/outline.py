@@ -12,6 +12,7 @@ MIN_CONTRAST = 0.01
 """The squared distance, in RGB from 0 to 1, below which a figure cannot be told from its ground by colour."""
 HALO_TOLERANCE = 0.1
 """As a share of that squared distance: how near the ground's colour a halo is, and how even the ground must be."""
+_LEAST_WEIGHT = 1e-4
 
 
 def class_maps(scores: Tensor, crops: Tensor | None) -> Tensor:
@@ -22,9 +23,9 @@ def class_maps(scores: Tensor, crops: Tensor | None) -> Tensor:
     maps = []
     for chunk in figure_chunks(len(scores)):
         # Enlarging the scores, not the winners, puts borders between the net's own cells.
-        classes = _at_mask_size(scores[chunk]).max(1).indices.byte()
+        classes = _at_mask_size(scores[chunk].contiguous()).max(1).indices.byte()
         if crops is not None and scores.shape[1] == len(SIDELESS):
-            halo = _halo(classes > 0, _at_mask_size(crops[chunk]) / white_of(crops))
+            halo = _halo(classes > 0, _colours(crops[chunk]))
             # Dark hair on a dark ground would pass for a halo.
             is_head = classes == SIDELESS.index("head")
             classes *= ~halo | is_head
@@ -33,7 +34,14 @@ def class_maps(scores: Tensor, crops: Tensor | None) -> Tensor:
 
 
 def _at_mask_size(planes: Tensor) -> Tensor:
-    return functional.interpolate(planes.float().contiguous(), (MASK_SIZE, MASK_SIZE), mode="bilinear")
+    return functional.interpolate(planes.float(), (MASK_SIZE, MASK_SIZE), mode="bilinear")
+
+
+def _colours(crops: Tensor) -> Tensor:
+    """Return RGB from 0 to 1 at the mask's size."""
+    # torch resizes interleaved channels twice as fast on a CPU.
+    resized = _at_mask_size(crops.contiguous(memory_format=torch.channels_last))
+    return resized.contiguous().div_(white_of(crops))
 
 
 def _halo(figure: Tensor, rgb: Tensor) -> Tensor:
@@ -43,8 +51,7 @@ def _halo(figure: Tensor, rgb: Tensor) -> Tensor:
     """
     inside = figure[:, None].float()
     outside = 1 - inside
-    outside_in_row = functional.avg_pool2d(outside, (1, 5), stride=1, padding=(0, 2))
-    near_outside = functional.avg_pool2d(outside_in_row, (5, 1), stride=1, padding=(2, 0)) > 0
+    near_outside = _window_sums((~figure[:, None]).byte()) > 0
 
     figure_colour = _local_means(rgb, inside)
     ground_moments = _local_means(torch.cat([rgb, _squared_norm(rgb)], 1), outside)
@@ -61,9 +68,27 @@ def _halo(figure: Tensor, rgb: Tensor) -> Tensor:
 
 def _local_means(values: Tensor, weights: Tensor) -> Tensor:
     """Return weighted means over 10 × 10 cells, at half size."""
-    halved = functional.avg_pool2d(torch.cat([values * weights, weights], 1), 2)
-    sums = functional.avg_pool2d(halved, 5, stride=1, padding=2)
-    return sums[:, :-1] / (sums[:, -1:] + 1e-6)
+    sums = _window_sums(_block_sums(values * weights))
+    return sums / (_window_sums(_block_sums(weights)) + _LEAST_WEIGHT)
+
+
+# On a CPU, torch's pooling takes ten times as long as these two.
+
+
+def _block_sums(planes: Tensor) -> Tensor:
+    """Add up each block of 2 × 2 cells."""
+    rows = planes[..., ::2, :] + planes[..., 1::2, :]
+    return rows[..., ::2] + rows[..., 1::2]
+
+
+def _window_sums(planes: Tensor) -> Tensor:
+    """Add up the 5 × 5 cells around each, with zeros beyond the edge."""
+    sums = functional.pad(planes, (2, 2, 2, 2))
+    for axis in (-2, -1):
+        size = planes.shape[axis]
+        pairs = sums.narrow(axis, 0, size + 2) + sums.narrow(axis, 1, size + 2)
+        sums = (pairs.narrow(axis, 0, size) + pairs.narrow(axis, 2, size)).add_(sums.narrow(axis, 4, size))
+    return sums
 
 
 def _squared_norm(rgb: Tensor) -> Tensor:

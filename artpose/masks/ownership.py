@@ -26,14 +26,14 @@ def settle(masks: Tensor, claims: Tensor, windows: Floats, pictures: NDArray[np.
     pairs = _neighbours(windows, pictures)
     bordered_claims = functional.pad(claims, (1, 1, 1, 1), value=torch.inf)
     settled = torch.empty_like(masks)
-    counts = torch.empty((2, len(masks)), dtype=torch.int64, device=masks.device)
+    counts = torch.empty((2, len(masks)), dtype=torch.int32, device=masks.device)
     for chunk in figure_chunks(len(masks)):
         first, last = np.searchsorted(pairs[:, 0], [chunk.start, chunk.stop])
         rival = _best_rival_claims(bordered_claims, windows, pairs[first:last], chunk)
         settled[chunk] = masks[chunk] * (claims[chunk] < rival)
         is_firm = claims[chunk] < FIRM_CLAIM
         is_contested = is_firm & (rival < FIRM_CLAIM)
-        counts[:, chunk] = torch.stack([is_contested.sum((1, 2)), is_firm.sum((1, 2))])
+        counts[:, chunk] = torch.stack([is_contested, is_firm]).sum((2, 3), dtype=torch.int32)
     contested_cells, firm_cells = counts.cpu().numpy()
     return settled, (contested_cells / np.maximum(firm_cells, 1)).astype(np.float32)
 
@@ -58,7 +58,8 @@ def _best_rival_claims(bordered_claims: Tensor, windows: Floats, pairs: NDArray[
         columns, rows = upload(_cells_of_other(windows[own], windows[other]), device).unbind(1)
         owners = upload(own, device).view(-1, 1, 1)
         others = upload(other, device).view(-1, 1, 1)
-        theirs = bordered_claims[others, rows[:, :, None], columns[:, None, :]]
+        their_rows = bordered_claims.flatten(0, 1).index_select(0, (others[:, 0] * (MASK_SIZE + 2) + rows).flatten())
+        theirs = their_rows.view(len(own), MASK_SIZE, -1).gather(2, columns[:, None].expand(-1, MASK_SIZE, -1))
         # Of equal claims the earlier figure's wins.
         theirs += _TIE_BREAK * (others - owners).sign()
         best.scatter_reduce_(0, (owners - chunk.start).expand_as(theirs), theirs, "amin")
