@@ -1,17 +1,41 @@
 """The one result type, whatever the model or file that the figures came from."""
 
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from itertools import product
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
-from artpose.skeleton import JOINTS, SEGMENTS, VITRUVIAN_HEAD, VITRUVIAN_TORSO, Floats, Keypoints, Poses, joint_angles
+from artpose.skeleton import (
+    ALL_JOINTS,
+    ANGLES,
+    JOINTS,
+    SEGMENTS,
+    VITRUVIAN_HEAD,
+    VITRUVIAN_TORSO,
+    Floats,
+    Keypoints,
+    Poses,
+    joint_angles,
+)
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MASK_SIZE = 128
+
+NUMBER_COLUMNS = (
+    "score", "x1", "y1", "x2", "y2",
+    *(f"{joint}_{axis}" for joint, axis in product(ALL_JOINTS, ("x", "y", "score"))),
+    *(f"{angle}_angle" for angle in ANGLES),
+    *(f"{segment}_{side}" for segment, side in product(SEGMENTS, ("length", "width"))),
+)  # fmt: skip
+"""A figure's numbers in a table. The lengths and widths are its `vitruvian_segments`."""
 
 
 def pack_mask(mask: NDArray[np.uint8]) -> bytes:
@@ -134,3 +158,22 @@ class Figures:
     def has_dimensions(self) -> NDArray[np.bool_]:
         """(n,): whether any of a figure's `dimensions` is known."""
         return np.asarray(np.isfinite(self.dimensions).any((1, 2)))
+
+    def numbers(self) -> Floats:
+        """Return a row of `NUMBER_COLUMNS` for each figure."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            blocks = [self.scores, self.boxes, self.keypoints, self.angles, self.vitruvian_segments]
+        rows = [block.reshape(len(self), math.prod(block.shape[1:])) for block in blocks]
+        numbers = np.hstack(rows, dtype=np.float32)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    def to_pandas(self) -> "DataFrame":
+        """Return a row for each figure: the `NUMBER_COLUMNS`, and whether each joint is visible, as in an export."""
+        # It takes half a second to import.
+        import pandas as pd
+
+        visible = {
+            f"{joint}_visible": pd.arrays.BooleanArray(~hidden, np.isnan(x))
+            for joint, hidden, x in zip(ALL_JOINTS, self.hidden.T, self.keypoints[..., 0].T, strict=True)
+        }
+        return pd.DataFrame(self.numbers(), columns=NUMBER_COLUMNS).join(pd.DataFrame(visible))

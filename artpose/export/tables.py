@@ -2,10 +2,8 @@
 
 import io
 import json
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,8 @@ from pyarrow import csv, parquet
 
 from artpose.export.spreadsheets import as_text
 from artpose.export.works import ArtworkStream, Batch, Label
-from artpose.skeleton import ALL_JOINTS, ANGLES, SEGMENTS
+from artpose.figures import NUMBER_COLUMNS
+from artpose.skeleton import ALL_JOINTS
 
 ARTWORK_FIELDS = {
     "artwork_id": pa.int64(),
@@ -27,12 +26,6 @@ ARTWORK_FIELDS = {
 }
 
 _FIGURE_FIELDS = {"figure_id": pa.int64(), "position": pa.int32(), "model": pa.string(), "corrected": pa.bool_()}
-_NUMBER_COLUMNS = [
-    "score", "x1", "y1", "x2", "y2",
-    *(f"{joint}_{axis}" for joint, axis in product(ALL_JOINTS, ("x", "y", "score"))),
-    *(f"{angle}_angle" for angle in ANGLES),
-    *(f"{segment}_{side}" for segment, side in product(SEGMENTS, ("length", "width"))),
-]  # fmt: skip
 
 
 def write_parquet(stream: ArtworkStream, path: Path) -> None:
@@ -66,7 +59,7 @@ def _csv_rows(schema: pa.Schema, label_kinds: Sequence[str], catalogue_columns: 
 
 
 def _schema(stream: ArtworkStream) -> pa.Schema:
-    fields = {**_FIGURE_FIELDS, **ARTWORK_FIELDS, **dict.fromkeys(_NUMBER_COLUMNS, pa.float32())}
+    fields = {**_FIGURE_FIELDS, **ARTWORK_FIELDS, **dict.fromkeys(NUMBER_COLUMNS, pa.float32())}
     for kind in stream.label_kinds:
         own = {kind: pa.string(), f"{kind}_probability": pa.float32(), f"{kind}_source": pa.string()}
         prefix = "label." if own.keys() & fields.keys() else ""
@@ -95,12 +88,8 @@ def _columns(
     for name, dtype in ARTWORK_FIELDS.items():
         yield array([artwork.fields[name] for artwork in artworks], dtype).take(artwork_of_figure)
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        blocks = [figures.scores, figures.boxes, figures.keypoints, figures.angles, figures.vitruvian_segments]
-    for block in blocks:
-        rows = block.reshape(len(block), math.prod(block.shape[1:]))
-        for column in np.ascontiguousarray(rows.T, np.float32):
-            yield pa.array(column, mask=~np.isfinite(column))
+    for column in np.ascontiguousarray(figures.numbers().T):
+        yield pa.array(column, mask=np.isnan(column))
 
     for kind in label_kinds:
         found = [notes.labels.get(kind) for notes in batch.notes]

@@ -1,8 +1,10 @@
 import tomllib
 
 import yaml
+from typer.testing import CliRunner
 
 from artpose import references
+from orchestrator.main import command_line
 from tests.rig.command import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -23,3 +25,7 @@ def test_the_notice_in_the_package_covers_every_file_of_weights():
     weights = [path.name for path in (ROOT / "artpose").rglob("*.safetensors")]
     assert weights
     assert [name for name in weights if name not in (ROOT / notice).read_text()] == []
+
+
+def test_the_command_says_the_same_version():
+    assert CliRunner().invoke(command_line("--version"), ["--version"]).output == f"artpose {PROJECT['version']}\n"

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from artpose.deposit import recompute
+from artpose.errors import ArtposeError
 from tests.rig.command import ROOT
 
 pytestmark = [pytest.mark.servers, pytest.mark.nets]
@@ -77,6 +79,17 @@ def test_the_stored_classifier_gives_the_same_scores_again(restored):
     after = home.sql(SCORES)
     assert len(before) > 5
     assert after == [(figure_id, label, pytest.approx(chance, abs=1e-4)) for figure_id, label, chance in before]
+
+
+def test_a_stored_analysis_is_deposited_and_says_what_it_lacks(stored, restored, tmp_path):
+    home, _ = restored
+    assert "cannot be computed again" in home.artpose("export", "deposit", tmp_path, "--analysis", 1).stdout
+    for table, view in {"figures": "analysis_figures", "contours": "contours"}.items():
+        ((count,),) = home.sql(f"SELECT count(*) FROM {view} WHERE analysis_id = 1")
+        assert len((tmp_path / "data" / f"{table}.csv").read_text().splitlines()) - 1 == count > 0
+    assert "scaled to a head of 60" in (tmp_path / "methods.md").read_text()
+    with pytest.raises(ArtposeError, match="cannot be computed again"):
+        recompute(tmp_path)
 
 
 def test_the_classifier_file_gives_the_same_answers(stored):

@@ -182,6 +182,16 @@ def test_openpose_is_body_25(ran, tmp_path):
     assert_same(sorted(found), sorted(ran.sql(JOINTS.format("file = 'standing.jpg'"))), 1e-3)
 
 
+def test_embeddings_are_those_that_are_stored(ran, tmp_path):
+    ran("export", "embeddings", tmp_path / "out.parquet", "--where", "artist=Bea")
+    stored = """SELECT figure_id, embedding FROM store.appearances JOIN figures USING (figure_id)
+                JOIN artworks USING (artwork_id) WHERE artist = 'Bea'"""
+    expected = {figure_id: np.frombuffer(packed, "<f2").tolist() for figure_id, packed in ran.sql(stored)}
+    rows = parquet.read_table(tmp_path / "out.parquet").to_pylist()
+    assert rows
+    assert {row["figure_id"]: row["embedding"] for row in rows} == expected
+
+
 def test_tables_hold_what_sql_shows_and_no_formula(ran, tmp_path):
     ran("export", "parquet", tmp_path / "out.parquet")
     ran("export", "CSV", tmp_path / "out.csv")
