@@ -12,20 +12,19 @@ from sqlalchemy.sql import visitors
 
 from artpose.skeleton import JOINTS, Floats
 from artpose.sources import Location
-from artpose.spelling import fold, usual_spellings
+from artpose.spelling import fold
 from artpose.traits.names import NONE
 from db.archive.locations import location_of
 from db.bulk import id_array
 from db.columns import FIGURES_OF_COPIES, here_or_in_a_copy
 from db.labels import DRAPERY, HUMAN_SOURCES, REJECTED, load_all_labels
-from db.selection import ARTWORKS, FIGURES, Columns
+from db.selection import ARTWORKS, FIGURES
 from db.spelling import folded
 from db.tables.archive import artworks, images
 from db.traits import load_rows
 from db.views import IS_COPY, copies, current_figures
 
 PAGE_SIZE = 48
-FACETS = ("artist", "style", "genre", "collection")
 
 # Two subqueries, because Postgres can hash each, and would run one over both for every artwork.
 _HAS_FIGURES = exists().where(current_figures.c.artwork_id == artworks.c.artwork_id) | exists().where(
@@ -54,6 +53,8 @@ ORDERS: dict[str, tuple[ColumnElement[Any], ...]] = {
 
 
 class Page(NamedTuple):
+    """A page of a list. Whoever asks for one past the end gets the last."""
+
     ids: list[int]
     total: int
     number: int
@@ -64,11 +65,21 @@ class Page(NamedTuple):
         """The number of the last page; the first is 1."""
         return max(1, math.ceil(self.total / self.size))
 
+    @property
+    def rows(self) -> slice:
+        return slice((self.number - 1) * self.size, self.number * self.size)
+
+    @classmethod
+    def within(cls, total: int, number: int, size: int = PAGE_SIZE) -> "Page":
+        """Return a page without ids, for a list that is loaded by its `rows`."""
+        page = cls([], total, number, size)
+        return page._replace(number=min(number, page.last))
+
     @classmethod
     def of(cls, ids: Any, number: int) -> "Page":
         """Return one page of an array of all the ids."""
-        start = _offset(number)
-        return cls(ids[start : start + PAGE_SIZE].tolist(), len(ids), number)
+        page = cls.within(len(ids), number)
+        return page._replace(ids=ids[page.rows].tolist())
 
 
 class StoredPicture(NamedTuple):
@@ -77,15 +88,6 @@ class StoredPicture(NamedTuple):
     """None for the picture of an import, which no worker has read."""
     width: int
     height: int
-
-
-class Vocabulary(NamedTuple):
-    """What the explorer's filter can offer."""
-
-    columns: Columns
-    """Their names are read already."""
-    values: dict[str, list[str]]
-    """The values of each of `FACETS`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,21 +131,10 @@ def _cite(row: Row[Any]) -> str:
     return f"{row.label} ({row.probability:.0%} by {row.source}{taught})"
 
 
-def vocabulary(connection: Connection) -> Vocabulary:
-    """Return the columns and values that filters can name. The result outlives the connection."""
-    columns = Columns(connection)
-    columns.names()
-    values = {}
-    for name in FACETS:
-        cells = select(columns[name].label("cell")).select_from(ARTWORKS).subquery().c.cell
-        counts = connection.execute(select(cells, func.count()).where(cells != "").group_by(cells))
-        values[name] = list(usual_spellings(dict(counts.all())).values())
-    return Vocabulary(columns, values)
-
-
 def mentioning(words: Iterable[str]) -> list[ColumnElement[bool]]:
-    """Return conditions that each word is in the title, the artist's name or the file's."""
-    names = folded(func.concat_ws(" ", artworks.c.title, artworks.c.artist, artworks.c.file))
+    """Return conditions that each word is in the title, the artist, the style, the genre or the file's name."""
+    columns = (artworks.c[name] for name in ("title", "artist", "attribution", "style", "genre", "file"))
+    names = folded(func.concat_ws(" ", *columns))
     return [func.strpos(names, fold(word)) > 0 for word in words]
 
 
@@ -155,6 +146,12 @@ def failed_by(cause: str) -> ColumnElement[bool]:
 def artwork_page(connection: Connection, conditions: Sequence[ColumnElement[bool]], order: str, number: int) -> Page:
     """Return a page of the artworks that meet conditions on `ARTWORKS`, in one of `ORDERS`."""
     return _page(connection, select(artworks.c.artwork_id).select_from(ARTWORKS).where(*conditions), order, number)
+
+
+def count_undated(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> int:
+    """Count the artworks with no year that meet conditions on `FIGURES`."""
+    query = select(func.count()).select_from(ARTWORKS).where(artworks.c.year.is_(None), *map(of_artworks, conditions))
+    return connection.execute(query).scalar_one()
 
 
 def speaks_of_figures(condition: ColumnElement[bool]) -> bool:
@@ -176,18 +173,15 @@ def figure_page(connection: Connection, conditions: Sequence[ColumnElement[bool]
     return _page(connection, ids, order, number)
 
 
-def _offset(page_number: int) -> int:
-    return (page_number - 1) * PAGE_SIZE
-
-
 def _page(connection: Connection, ids: Select[Any], order: str, number: int) -> Page:
     query = ids.add_columns(func.count().over().label("total")).order_by(*ORDERS[order], *ids.selected_columns)
-    rows = connection.execute(query.limit(PAGE_SIZE).offset(_offset(number))).all()
+    rows = connection.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)).all()
     if rows:
         return Page([row_id for row_id, _ in rows], rows[0].total, number)
+    if number == 1:
+        return Page([], 0, 1)
     # A page past the end has no row to carry the total.
-    total = _page(connection, ids, order, 1).total if number > 1 else 0
-    return Page([], total, number)
+    return _page(connection, ids, order, _page(connection, ids, order, 1).last)
 
 
 def artworks_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Row[Any]]:
@@ -268,10 +262,12 @@ def stored_picture(connection: Connection, artwork_id: int) -> StoredPicture | N
     return StoredPicture(location_of(row), row.sha256 and bytes(row.sha256), row.width, row.height)
 
 
-def skipped_page(connection: Connection, collection: str, number: int) -> Sequence[Row[Any]]:
-    """Return a page of a collection's skipped files. Each row has their `total`."""
+def skipped_page(connection: Connection, collection: str, number: int) -> tuple[Page, Sequence[Row[Any]]]:
+    """Return a page of a collection's skipped files, and its rows."""
+    count = text("SELECT count(*) FROM public.skipped WHERE collection = :collection")
+    page = Page.within(connection.execute(count, {"collection": collection}).scalar_one(), number)
     query = text("""
-        SELECT file, reason, count(*) OVER () AS total FROM public.skipped WHERE collection = :collection
-        ORDER BY file LIMIT :size OFFSET :offset
+        SELECT file, reason FROM public.skipped WHERE collection = :collection ORDER BY file LIMIT :size OFFSET :offset
     """)
-    return connection.execute(query, {"collection": collection, "size": PAGE_SIZE, "offset": _offset(number)}).all()
+    values = {"collection": collection, "size": page.size, "offset": page.rows.start}
+    return page, connection.execute(query, values).all()

@@ -125,7 +125,7 @@ def _require_number(condition: Condition) -> None:
 def _require_numeric_cells(condition: Condition, columns: Columns, expression: ColumnElement[Any]) -> None:
     """Refuse to compare a column with a number if cells such as "c. 1510" or "1,200" would be passed over."""
     name, sign, value = condition
-    cells = _cells(columns, name, expression).subquery().c.cell
+    cells = cells_of(columns, name, expression).subquery().c.cell
     is_number = cells.regexp_match(NUMBER)
     almost_number = func.min(cells).filter(~is_number, cells.regexp_match("[0-9]"))
     query = select(func.bool_or(is_number), almost_number, func.min(cells))
@@ -145,7 +145,7 @@ def _check_value(condition: Condition, columns: Columns, expression: ColumnEleme
     """Refuse a value that nothing has, if it is part of one that exists, a list of such, or in the wrong column."""
     name, sign, value = condition
     usual = USUAL_LABELS.get(name, ())
-    cells = _cells(columns, name, expression).subquery().c.cell
+    cells = cells_of(columns, name, expression).subquery().c.cell
     if fold(value) in usual or _exists(columns, select(cells).where(spelt_like(cells, value))):
         return
     if columns.in_catalogue(name):
@@ -179,7 +179,7 @@ def _similar_values(columns: Columns, cells: ColumnElement[Any], value: str) -> 
     return list(dict.fromkeys(each for item in items[:_SUGGESTIONS] for each in having_words(item)))
 
 
-def _cells(columns: Columns, name: str, expression: ColumnElement[Any]) -> Select[Any]:
+def cells_of(columns: Columns, name: str, expression: ColumnElement[Any]) -> Select[Any]:
     """Return a query for every value of a column, as `cell`."""
     if TRAITS.get(name) == GESTURE:
         return select(func.unnest(current_traits.c.gestures, type_=Text).label("cell"))

@@ -32,9 +32,10 @@ from orchestrator.explorer.pages import (
     pictures,
     progress,
     search,
+    suggestions,
 )
 from orchestrator.explorer.render import render
-from orchestrator.explorer.security import SecurityMiddleware
+from orchestrator.explorer.security import SecurityMiddleware, is_cross_site
 from orchestrator.explorer.state import ExplorerState
 
 ROUTERS = (
@@ -51,6 +52,7 @@ ROUTERS = (
     corrections.router,
     history.router,
     progress.router,
+    suggestions.router,
 )
 
 _ERROR_HEADINGS = {404: "Not here", 500: "Something broke", 503: "Not just now"}
@@ -83,7 +85,15 @@ def _error_page(request: Request, error: Exception) -> Response:
             session.revive()
     status, message = _status_and_message(error)
     heading = _ERROR_HEADINGS.get(status, "That did not work")
-    return render(request, "error", status, heading=heading, message=message)
+    return render(request, "error", status, heading=heading, message=message, parts=_mendable_parts(request, error))
+
+
+def _mendable_parts(request: Request, error: Exception) -> list[tuple[str, str]]:
+    """Return the parameters of the address, if the fault may lie in them. Another site's SQL is not offered."""
+    if request.method != "GET" or not isinstance(error, ArtposeError | RequestValidationError | NotFoundError):
+        return []
+    left_out = ["sql"] if is_cross_site(request.headers) else []
+    return [(name, value) for name, value in request.query_params.multi_items() if value and name not in left_out]
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

@@ -1,18 +1,13 @@
 """What routes take as parameters, and the look-ups that answer with 404."""
 
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Form, HTTPException, Path, Query, Request
 from pydantic import Field
 from sqlalchemy import Connection, Row
 
-from artpose.errors import ArtposeError
-from artpose.traits.names import GESTURE, SHIPPED_GESTURES, VALUES
 from db import browse
-from db.explorer import Condition, all_of
-from db.selection import Columns, Selection
 from orchestrator.explorer.state import ExplorerState
 
 _BIGINT_LIMIT = 2**63
@@ -45,55 +40,6 @@ def _connect(state: State, _slot: Annotated[None, Depends(_hold_page_slot, scope
 
 Db = Annotated[Connection, Depends(_connect, scope="function")]
 """A connection for the length of the route. A route that writes commits for itself."""
-
-
-# Each query parameter of the filter form, and the start of the `--where` condition that its value completes.
-_TRAIT_FILTERS = {name: list(VALUES[name]) for name in ("posture", "view", "age")} | {GESTURE: list(SHIPPED_GESTURES)}
-_FILTER_PREFIXES = {name: f"{name}=" for name in (*browse.FACETS, *_TRAIT_FILTERS)} | {"from": "year>=", "to": "year<="}
-
-
-@dataclass(frozen=True, eq=False)
-class Filter:
-    """The filter form above every list. All of its state is in the query string."""
-
-    condition: Condition | None
-    """On `selection.FIGURES`; None lets everything pass."""
-    suggestions: dict[str, list[str]]
-    """The values to offer in each field."""
-    terms: list[str]
-    """Its conditions, in words."""
-
-    @property
-    def conditions(self) -> list[Condition]:
-        return [] if self.condition is None else [self.condition]
-
-
-def _parse_filter(request: Request, state: State, connection: Db) -> Filter:
-    query = request.query_params
-    vocabulary = state.vocabulary.get(connection)
-    where = [prefix + query[name] for name, prefix in _FILTER_PREFIXES.items() if query.get(name, "").strip()]
-    where += [condition for condition in query.getlist("where") if condition.strip()]
-    conditions = []
-    if where:
-        try:
-            conditions.append(_compile_where(where, vocabulary.columns, connection))
-        except ArtposeError as error:
-            # The form has no option of that name.
-            raise ArtposeError(str(error).replace("--where ", "")) from error
-    conditions += browse.mentioning(query.get("q", "").split())
-    terms = where + [f"mentions {word}" for word in query.get("q", "").split()]
-    return Filter(all_of(conditions), vocabulary.values | _TRAIT_FILTERS, terms)
-
-
-def _compile_where(where: list[str], cached_columns: Columns, connection: Connection) -> Condition:
-    selection = Selection.parse(where)
-    try:
-        return selection.clause(cached_columns.on(connection))
-    except ArtposeError:  # The column may be newer than the cache.
-        return selection.clause(Columns(connection))
-
-
-CurrentFilter = Annotated[Filter, Depends(_parse_filter)]
 
 
 class NotFoundError(HTTPException):

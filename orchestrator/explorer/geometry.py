@@ -3,14 +3,25 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from artpose.skeleton import BONES, JOINT, JOINTS, SIDES, Floats
-from db import browse
 
 _FALLBACK_SIDE = 100
+
+
+class Placed(Protocol):
+    """A figure in its picture."""
+
+    @property
+    def box(self) -> Floats: ...
+    @property
+    def pose(self) -> Floats: ...
+
+
+AnyFigure = TypeVar("AnyFigure", bound=Placed)
 
 
 class Frame(NamedTuple):
@@ -41,12 +52,12 @@ def bounding_square(*shapes: Floats, margin: float = 0.08) -> Frame:
     return Frame(float(x), float(y), side, side)
 
 
-def figure_frame(figure: browse.FigureDetails, margin: float = 0.08) -> Frame:
+def figure_frame(figure: Placed, margin: float = 0.08) -> Frame:
     """Return a square around a figure's box and joints."""
     return bounding_square(figure.box, figure.pose, margin=margin)
 
 
-def artwork_frame(artwork: Any, figures: Sequence[browse.FigureDetails]) -> Frame:
+def artwork_frame(artwork: Any, figures: Sequence[Placed]) -> Frame:
     """Return the whole picture or, for poses that came without its size, the space that they take."""
     if artwork.width and artwork.height:
         return Frame(0, 0, artwork.width, artwork.height)
@@ -91,6 +102,13 @@ def skeleton_paths(pose: Floats, hidden: Sequence[bool] = ()) -> dict[str, str]:
     return paths
 
 
+def label_anchor(figure: Placed) -> tuple[float, float]:
+    """Return the point of a figure's box that is above its head, or else the middle of its top."""
+    x1, y1, x2, _ = figure.box.tolist()
+    candidates = [*figure.pose[[JOINT["nose"], JOINT["neck"]], 0].tolist(), (x1 + x2) / 2]
+    return next(x for x in candidates if not math.isnan(x)), y1
+
+
 def angle_arms(pose: Floats, joints: Sequence[str]) -> list[list[float]]:
     """Return unit vectors along the two arms of the angle at the second of three joints."""
     first, centre, last = pose[[JOINT[name] for name in joints]]
@@ -98,11 +116,11 @@ def angle_arms(pose: Floats, joints: Sequence[str]) -> list[list[float]]:
     return [(arm / np.hypot(*arm)).round(3).tolist() for arm in arms]
 
 
-def largest_first(figures: Iterable[browse.FigureDetails]) -> list[browse.FigureDetails]:
+def largest_first(figures: Iterable[AnyFigure]) -> list[AnyFigure]:
     """Sort figures for drawing, so that a small one in front of a large one can be clicked."""
     return sorted(figures, key=_box_area, reverse=True)
 
 
-def _box_area(figure: browse.FigureDetails) -> float:
+def _box_area(figure: Placed) -> float:
     x1, y1, x2, y2 = figure.box
     return float(np.nan_to_num((x2 - x1) * (y2 - y1)))

@@ -19,7 +19,8 @@ from db import marks
 from db.explorer import all_of
 from db.words.search import SHORTLIST, Results, Search
 from orchestrator.explorer import stick_figure
-from orchestrator.explorer.dependencies import CurrentFilter, Db, OptionalId, State
+from orchestrator.explorer.dependencies import Db, OptionalId, State
+from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.scope import Cluster, Ids, Scope, build_scope, is_among
 from orchestrator.explorer.state import ExplorerState
 

@@ -66,7 +66,7 @@ class SecurityMiddleware:
         if not self._authorization and not is_loopback(_host_name(headers)):
             return PlainTextResponse("Without a login, the explorer answers only as localhost or 127.0.0.1.", 403)
         follows_link = scope["method"] in ("GET", "HEAD") and headers.get("sec-fetch-dest") == "document"
-        if _is_cross_site(headers) and not follows_link:
+        if is_cross_site(headers) and not follows_link:
             return PlainTextResponse("Other sites may link to the explorer, and nothing else.", 403)
         authorization = headers.get("authorization", "").encode("latin-1")
         if self._authorization and not secrets.compare_digest(authorization, self._authorization):
@@ -114,7 +114,7 @@ def _host_name(headers: Headers) -> str:
         return ""
 
 
-def _is_cross_site(headers: Headers) -> bool:
+def is_cross_site(headers: Headers) -> bool:
     """Return whether a browser sent the request for another site. Another port of this machine counts as one."""
     fetch_site = headers.get("sec-fetch-site")
     if fetch_site:

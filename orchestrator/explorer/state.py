@@ -8,15 +8,20 @@ from functools import lru_cache
 from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 
-from db import browse, change_markers
+from db import change_markers
 from db.analyses import drilldown
 from db.analyses.snapshots import find_analysis
 from db.explorer import tune_for_pages
+from db.vocabulary import Vocabulary
 from orchestrator.explorer.cache import CachedQuery
 from orchestrator.explorer.cluster_tree import ClusterTreeCache
 from orchestrator.explorer.pose_search import PoseSearch
 from orchestrator.explorer.render import compile_templates
 from orchestrator.explorer.word_search import WordSearch
+
+COLUMNS_OF_WORKS = ("artist", "style", "genre", "collection")
+FILTER_COLUMNS = (*COLUMNS_OF_WORKS, "character", "gender", "posture", "view", "age", "gesture", "drapery")
+"""Those that have a field of their own in the filter."""
 
 # Each may take two of the engine's 15 connections.
 _MAX_CONCURRENT_PAGES = 7
@@ -30,7 +35,9 @@ class ExplorerState:
         """The name that corrections are signed with."""
         self.pose_search = PoseSearch(engine)
         self.word_search = WordSearch(engine)
-        self.vocabulary = CachedQuery(engine, change_markers.catalogue, browse.vocabulary)
+        self.vocabulary = CachedQuery(
+            engine, change_markers.catalogue, lambda connection: Vocabulary(connection, *FILTER_COLUMNS)
+        )
         self.trees = ClusterTreeCache(engine)
         self.analysis_groups = lru_cache(maxsize=8)(self._load_analysis_groups)
         self.page_slots = asyncio.Semaphore(_MAX_CONCURRENT_PAGES)

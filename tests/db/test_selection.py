@@ -10,6 +10,7 @@ from db import browse
 from db.analyses.corpus import load_corpus
 from db.selection import Selection
 from db.spelling import folded
+from db.vocabulary import Vocabulary
 from tests.stick_figures import STANDING, add_works, ask, like
 
 
@@ -137,7 +138,7 @@ def test_a_condition_that_would_mislead_is_refused_with_what_to_type(museum, whe
 def test_lists_ignore_accents(museum):
     assert browse.artwork_page(museum, browse.mentioning(["durer"]), "artist", 1).ids == [1]
     assert browse.artwork_page(museum, [], "artist", 1).ids == [1, 3, 2, 4]
-    assert browse.vocabulary(museum).values["style"] == ["Baroque"]
+    assert [value.text for value in Vocabulary(museum).values(museum, "style").suggest("")] == ["Baroque"]
 
 
 def test_groups_ignore_case_and_take_their_period_work_by_work(museum):

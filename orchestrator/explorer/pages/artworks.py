@@ -1,14 +1,16 @@
 """The list of artworks, one artwork, and the groups of figures that it shares with others."""
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
+from artpose.errors import ArtposeError
 from db import browse, search
-from orchestrator.explorer.dependencies import CurrentFilter, Db, Id, Layers, Order, PageNumber, State, get_artwork
+from orchestrator.explorer.dependencies import Db, Id, Layers, Order, PageNumber, State, get_artwork
+from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.render import render
 
 router = APIRouter()
 
-_MAX_GROUPS_SHOWN = 12
+_GROUPS_PER_PAGE = 12
 
 
 @router.get("/")
@@ -24,7 +26,7 @@ def list_artworks(
 ) -> Response:
     """List the artworks that pass the filter. `show` narrows them by status, and `cause` by why they failed."""
     if show not in browse.SHOWN:
-        raise HTTPException(400, f"The value of show is wrong. Choose from: {', '.join(browse.SHOWN)}.")
+        raise ArtposeError(f"The value of show is wrong. Choose from: {', '.join(browse.SHOWN)}.")
     conditions = [browse.of_artworks(condition) for condition in current_filter.conditions]
     status_condition = browse.SHOWN[show]
     if status_condition is not None:
@@ -65,22 +67,22 @@ def show_artwork(request: Request, connection: Db, artwork_id: Id, layers: Layer
 
 @router.get("/artworks/{artwork_id}/groups")
 def show_borrowed_groups(
-    request: Request, state: State, connection: Db, artwork_id: Id, mirror: bool = False
+    request: Request, state: State, connection: Db, artwork_id: Id, mirror: bool = False, page: PageNumber = 1
 ) -> Response:
     artwork = get_artwork(connection, artwork_id)
     groups = state.pose_search.borrowed_groups(connection, artwork.figures_under, mirror=mirror)
-    best_groups = groups[:_MAX_GROUPS_SHOWN]
+    listing = browse.Page.within(len(groups), page, _GROUPS_PER_PAGE)
     figure_ids: list[int] = []
-    for group in best_groups:
+    for group in groups[listing.rows]:
         for pair in group.figures:
             figure_ids += pair
     figures = browse.figures_by_id(connection, figure_ids)
 
     shown = []
-    for group in best_groups:
+    for group in groups[listing.rows]:
         own_ids, other_ids = zip(*group.figures, strict=True)
         if {*own_ids, *other_ids} <= figures.keys():  # The index may still hold a figure that has been deleted.
             own_figures = [figures[figure_id] for figure_id in own_ids]
             other_figures = [figures[figure_id] for figure_id in other_ids]
             shown.append((group, [own_figures, other_figures]))
-    return render(request, "borrowed_groups", artwork=artwork, groups=shown, total=len(groups), mirror=mirror)
+    return render(request, "borrowed_groups", artwork=artwork, groups=shown, page=listing, mirror=mirror)

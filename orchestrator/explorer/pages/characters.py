@@ -85,6 +85,15 @@ def get_activation_map(state: State, connection: Db, figure_id: Id, classifier: 
     return Response(encode_jpeg(overlays.lay_over(crop, activation)), media_type="image/jpeg")
 
 
+@router.get("/activation-key")
+def get_activation_key() -> Response:
+    """Return a JPEG strip that glows as activation maps do, from no evidence to the most."""
+    from artpose.characters import overlays
+
+    grey = np.full((12, 256, 3), 128, np.uint8)
+    return Response(encode_jpeg(overlays.lay_over(grey, np.linspace(0, 1, 256)[None])), media_type="image/jpeg")
+
+
 def _stored_embeddings(connection: Connection, figure_id: int) -> Floats | None:
     """Return the figure's (1, EMBEDDING_SIZE) embedding, or None if it has none from the default model."""
     example = stored_examples(connection, [figure_id]).get(figure_id)

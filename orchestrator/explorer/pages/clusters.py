@@ -11,7 +11,16 @@ from db import browse
 from db.analyses import drilldown
 from db.analyses.results import Results
 from orchestrator.explorer.cluster_tree import ClusterTree, Node
-from orchestrator.explorer.dependencies import Db, Id, NotFoundError, OptionalId, PageNumber, State, get_analysis_group
+from orchestrator.explorer.dependencies import (
+    Db,
+    Id,
+    Layers,
+    NotFoundError,
+    OptionalId,
+    PageNumber,
+    State,
+    get_analysis_group,
+)
 from orchestrator.explorer.render import render
 
 router = APIRouter()
@@ -56,10 +65,11 @@ def show_tree(
     stored = {row.cluster: row for row in results.rows("store.clusters_of_both", body=body)}
     k = min(k or len(stored), tree.max_clusters) if tree else 1
 
+    listing = browse.Page.within(k, page, _CLUSTERS_PER_PAGE)
     nodes = []
     examples = {}
     if tree:
-        nodes = tree.cut(k, slice((page - 1) * _CLUSTERS_PER_PAGE, page * _CLUSTERS_PER_PAGE))
+        nodes = tree.cut(k, listing.rows)
         examples = {node.number: _examples(tree, node) for node in nodes}
     example_ids = []
     for typical, rare in examples.values():
@@ -77,7 +87,7 @@ def show_tree(
         figures=browse.figures_by_id(connection, example_ids),
         this_tree=this_tree,
         stored=stored if len(stored) == k else {},
-        page=browse.Page([], k, page, _CLUSTERS_PER_PAGE),
+        page=listing,
     )
 
 
@@ -93,6 +103,7 @@ def show_cluster(
     cut: ClusterCount = None,
     rare: bool = False,
     group: str = "",
+    layers: Layers = None,
     page: PageNumber = 1,
 ) -> Response:
     """Show one of k clusters. `rare` lists its rarest members first, and `group` only those of that group.
@@ -128,6 +139,7 @@ def show_cluster(
         tree=tree,
         node=node,
         rare=rare,
+        layers=layers or ["skeletons"],
         chosen_group=chosen_group,
         cut=min(cut or k, tree.max_clusters),
         stored=stored,

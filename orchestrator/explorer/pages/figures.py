@@ -14,7 +14,8 @@ from db import browse, search
 from db.analyses import drilldown
 from db.figures import load_figures
 from orchestrator.explorer.cluster_tree import hide_rare_joints
-from orchestrator.explorer.dependencies import CurrentFilter, Db, Id, Layers, Order, PageNumber, State, get_figure
+from orchestrator.explorer.dependencies import Db, Id, Layers, Order, PageNumber, State, get_figure
+from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.pages.characters import classify_figure
 from orchestrator.explorer.pose_search import load_hits
 from orchestrator.explorer.render import render

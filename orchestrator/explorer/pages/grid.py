@@ -9,8 +9,9 @@ from artpose.export import contact_sheets
 from db import browse, history, marks
 from db.explorer import filter_figure_ids
 from orchestrator.explorer import authors
-from orchestrator.explorer.dependencies import CurrentFilter, Db, FormIds, State
+from orchestrator.explorer.dependencies import Db, FormIds, State
 from orchestrator.explorer.edits import NeedsConfirmationError
+from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.questions import TILES_PER_PAGE, CurrentQuestion
 from orchestrator.explorer.render import render
 from orchestrator.explorer.word_search import load_text_model
@@ -45,7 +46,8 @@ def show_grid(
         page = min(page, _LAST_RANKED_PAGE)
     limit = page * TILES_PER_PAGE
     answer = question.answer(connection, limit, refine=request.method == "POST")
-    ids = answer.ids[limit - TILES_PER_PAGE :]
+    listing = browse.Page.within(len(answer.ids), page, TILES_PER_PAGE)
+    ids = answer.ids[listing.rows]
     author = authors.author_for_page(request)
     name = marks.name_of(question.label) if question.label else ""
     response = render(
@@ -58,7 +60,7 @@ def show_grid(
         figures={} if question.works else browse.figures_by_id(connection, ids),
         artworks=browse.artworks_by_id(connection, ids) if question.works else {},
         skeletons=skeletons,
-        page=page,
+        page=listing.number,
         has_more=len(answer.ids) == limit and answer.total != limit,
         sheet_count=len(answer.ids) if answer.total is None else answer.total,
         most_tiles=contact_sheets.MOST_TILES,

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from artpose.errors import ArtposeError
 from db import corrections, history
-from db.browse import PAGE_SIZE, Page
+from db.browse import Page
 from orchestrator.explorer import authors
 from orchestrator.explorer.dependencies import Db, Id, PageNumber, no_such
 from orchestrator.explorer.edits import CurrentEdit, Edit
@@ -21,7 +21,8 @@ Anybodys = Annotated[bool, Form()]
 
 @router.get("/corrections")
 def list_batches(request: Request, connection: Db, page: PageNumber = 1) -> Response:
-    batches = history.latest_batches(connection, PAGE_SIZE, (page - 1) * PAGE_SIZE)
+    listing = Page.within(history.count_batches(connection), page)
+    batches = history.latest_batches(connection, listing.size, listing.rows.start)
     lone_changes = history.changes_in(connection, [batch.batch_id for batch in batches if batch.changes == 1])
     return render(
         request,
@@ -29,7 +30,7 @@ def list_batches(request: Request, connection: Db, page: PageNumber = 1) -> Resp
         batches=batches,
         lone_changes={change.batch_id: change for change in lone_changes},
         author=authors.author_of(request),
-        page=Page([], history.count_batches(connection), page),
+        page=listing,
     )
 
 
@@ -39,13 +40,14 @@ def show_batch(request: Request, connection: Db, batch_id: Id, page: PageNumber 
         batch = history.load_batch(connection, batch_id)
     except ArtposeError:
         raise no_such(f"batch {batch_id}") from None
+    listing = Page.within(batch.changes, page)
     return render(
         request,
         "batch",
         batch=batch,
-        changes=history.changes_in(connection, [batch_id], PAGE_SIZE, (page - 1) * PAGE_SIZE),
+        changes=history.changes_in(connection, [batch_id], listing.size, listing.rows.start),
         author=authors.author_of(request),
-        page=Page([], batch.changes, page),
+        page=listing,
     )
 
 

@@ -1,5 +1,6 @@
 """Serve pictures, crops and part masks. A URL names an artwork, never a file, and gets a newly encoded image."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated
 
@@ -39,15 +40,14 @@ def get_picture(state: State, artwork_id: Id, size: LongestSide = 1600, region: 
     # The connection goes back to the pool before the slow work of reading and decoding.
     with state.engine.connect() as connection:
         stored = _get_stored_picture(connection, artwork_id)
-    x, y, width, height = map(int, region.split(",")) if region else (0, 0, stored.width, stored.height)
-    if x >= stored.width or y >= stored.height:
-        raise HTTPException(400, "That region is outside the picture.")
-    jpeg = _crop_as_jpeg(stored, (x, y, width, height), size)
+    jpeg = _crop_as_jpeg(stored, _parse_region(region, stored.width, stored.height), size)
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
 
 @router.get("/artworks/{artwork_id}/segments")
-def get_part_masks(connection: Db, artwork_id: Id, size: LongestSide = 1600, figure: OptionalId = None) -> Response:
+def get_part_masks(
+    connection: Db, artwork_id: Id, size: LongestSide = 1600, region: Region = None, figure: OptionalId = None
+) -> Response:
     """Return a PNG of the body parts of all figures or of one, in their colours on a transparent background."""
     artwork = browse.artworks_by_id(connection, [artwork_id]).get(artwork_id)
     if artwork is None or not artwork.width:
@@ -55,12 +55,20 @@ def get_part_masks(connection: Db, artwork_id: Id, size: LongestSide = 1600, fig
     figure_ids = [shown.figure_id for shown in browse.figures_in(connection, [artwork_id])[artwork_id]]
     if figure is not None:
         figure_ids = [figure_id for figure_id in figure_ids if figure_id == figure]
-    longest_side = max(artwork.width, artwork.height)
-    rows = max(1, size * artwork.height // longest_side)
-    columns = max(1, size * artwork.width // longest_side)
-    _, parts = part_map(load_figures(connection, figure_ids), artwork.width, artwork.height, (rows, columns))
+    x, y, width, height = _parse_region(region, artwork.width, artwork.height)
+    longest_side = max(width, height)
+    shape = (max(1, size * height // longest_side), max(1, size * width // longest_side))
+    figures = load_figures(connection, figure_ids)
+    _, parts = part_map(replace(figures, windows=figures.windows - (x, y, x, y)), width, height, shape)
     _, png = cv2.imencode(".png", cv2.cvtColor(_RGBA_OF_PART[parts], cv2.COLOR_RGBA2BGRA))
     return Response(bytes(png), media_type="image/png")
+
+
+def _parse_region(region: str | None, picture_width: int, picture_height: int) -> crops.Region:
+    x, y, width, height = map(int, region.split(",")) if region else (0, 0, picture_width, picture_height)
+    if x >= picture_width or y >= picture_height:
+        raise HTTPException(400, "That region is outside the picture.")
+    return x, y, width, height
 
 
 def _get_stored_picture(connection: Connection, artwork_id: int) -> browse.StoredPicture:

@@ -25,6 +25,5 @@ def show_progress(request: Request, connection: Db) -> Response:
 
 @router.get("/skipped")
 def list_skipped_files(request: Request, connection: Db, collection: str, page: PageNumber = 1) -> Response:
-    rows = browse.skipped_page(connection, collection, page)
-    total = rows[0].total if rows else 0
-    return render(request, "skipped", collection=collection, rows=rows, page=browse.Page([], total, page))
+    listing, rows = browse.skipped_page(connection, collection, page)
+    return render(request, "skipped", collection=collection, rows=rows, page=listing)

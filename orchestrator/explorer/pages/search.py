@@ -2,10 +2,9 @@
 
 import base64
 import time
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Request, Response, UploadFile
-from fastapi.responses import RedirectResponse
 
 import artpose
 from artpose.drawing import draw
@@ -13,17 +12,30 @@ from artpose.errors import ArtposeError
 from artpose.pictures import decode
 from artpose.pictures.encoding import encode_jpeg
 from artpose.search import Likeness
+from artpose.search.distance import require_searchable
 from artpose.skeleton import Floats
 from db import search
-from orchestrator.explorer import stick_figure
-from orchestrator.explorer.dependencies import CurrentFilter, Db, OptionalId, State, get_figure
+from orchestrator.explorer import geometry, stick_figure
+from orchestrator.explorer.dependencies import Db, Layers, OptionalId, State, get_figure
+from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.pose_search import load_hits
-from orchestrator.explorer.render import render, url
+from orchestrator.explorer.render import render
 
 router = APIRouter()
 
 _DEFAULT_LIMIT = 24
 _MAX_LIMIT = 240
+_PREVIEW_SIDE = 1600
+
+
+class UploadedFigure(NamedTuple):
+    box: Floats
+    pose: Floats
+
+    @property
+    def query(self) -> str:
+        """Its pose as the address has it."""
+        return stick_figure.format_pose(stick_figure.fit_to_canvas(self.pose))
 
 
 @router.get("/search")
@@ -38,6 +50,7 @@ def search_by_pose(
     upper: bool = False,
     any_rotation: bool = False,
     timeline: bool = False,
+    layers: Layers = None,
     limit: Annotated[int, Query(ge=1, le=_MAX_LIMIT)] = _DEFAULT_LIMIT,
 ) -> Response:
     """Search for `pose`; without it for the pose of `figure`, in other works; without either for a standing pose."""
@@ -76,6 +89,7 @@ def search_by_pose(
         handles=handles,
         likeness=likeness,
         timeline=timeline,
+        layers=layers or ["skeletons"],
         limit=limit,
         default_limit=_DEFAULT_LIMIT,
         max_limit=_MAX_LIMIT,
@@ -89,24 +103,29 @@ def search_by_pose(
 
 @router.post("/search/picture")
 def search_by_picture(request: Request, state: State, picture: UploadFile) -> Response:
-    """Find the figures in an uploaded picture. The picture is not kept: only a pose goes into the URL."""
+    """Offer the figures in an uploaded picture, the largest first. The server does not keep the picture."""
     decoded = decode(picture.file.read())
     with state.model_lock:
         figures = artpose.analyse(decoded)
-    if not len(figures):
-        raise ArtposeError("No figure was found in that picture. Try a closer crop, or drag the stick figure.")
-    links = [_search_url(pose) for pose in figures.poses]
-    if len(links) == 1:
-        return RedirectResponse(links[0], 303)
-    preview = encode_jpeg(draw(decoded, figures, layers=()))
+    found = map(UploadedFigure, figures.boxes, figures.poses)
+    choices = geometry.largest_first(figure for figure in found if _is_searchable(figure.pose))
+    if not choices:
+        problem = "shows enough joints for a search" if len(figures) else "was found"
+        raise ArtposeError(f"No figure {problem} in that picture. Try another crop, or drag the stick figure.")
+    preview = encode_jpeg(draw(decoded, figures, layers=(), longest_side=_PREVIEW_SIDE))
     return render(
         request,
         "choose_figure",
         picture=decoded,
         preview_base64=base64.b64encode(preview).decode(),
-        choices=zip(links, figures.boxes, figures.poses, strict=True),
+        choices=choices,
+        left_out=len(figures) - len(choices),
     )
 
 
-def _search_url(pose: Floats) -> str:
-    return url("/search", pose=stick_figure.format_pose(stick_figure.fit_to_canvas(pose)), mirror=1)
+def _is_searchable(pose: Floats) -> bool:
+    try:
+        require_searchable(pose, Likeness())
+    except ArtposeError:
+        return False
+    return True

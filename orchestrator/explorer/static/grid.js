@@ -63,7 +63,6 @@ let refined = results();
 document.addEventListener("swapped", () => {
   if (refined === results()) return;
   refined = results();
-  // After the address has followed the page.
-  setTimeout(refine);
+  refine();
 });
 refine();

@@ -1,9 +1,11 @@
 """What a historian does, in headless Chromium."""
 
 import re
+from itertools import combinations
 
 import cv2
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from artpose import gallery
@@ -27,7 +29,7 @@ def wait_until_idle(page):
 
 def listed_ids(page):
     wait_until_idle(page)
-    return page.locator("#results a.tile").evaluate_all("tiles => tiles.map(tile => +tile.href.split('/').pop())")
+    return page.locator("#results a.tile").evaluate_all("tiles => tiles.map(tile => +tile.pathname.split('/').pop())")
 
 
 def test_browsing_leads_from_a_filter_to_a_figure_and_every_view_has_its_address(page, corpus):
@@ -106,11 +108,13 @@ def test_the_page_finds_what_the_command_finds(page, corpus, marked_up):
 
 def test_an_uploaded_picture_finds_its_original(page, marked_up, tmp_path):
     cv2.imwrite(str(tmp_path / "print.png"), gallery.work(0).rgb[:, ::-1, ::-1])
-    page.goto("/search")
+    page.goto("/search?to=2100")
     page.get_by_label("Or a picture of your own").set_input_files(tmp_path / "print.png")
-    page.get_by_role("button", name="Find its figures").click(timeout=120_000)
-    expect(page).to_have_url(re.compile("pose="))
+    page.get_by_role("button", name="Find its figures").click()
+    expect(page).to_have_url(re.compile("pose=.*to=2100"), timeout=120_000)
     assert listed_ids(page)[0] == marked_up.figure_id
+    page.reload()
+    expect(page.locator("#upload [aria-current=true]")).to_be_visible()
 
 
 def test_joints_are_corrected_and_the_corrections_undone(page, corpus, marked_up):
@@ -189,6 +193,48 @@ def test_a_wrong_filter_is_explained_in_place(page):
     expect(page.get_by_role("alert")).to_contain_text("There is no column named 'colour'")
 
 
+def test_a_wrong_address_is_mended_in_a_form(page):
+    page.goto("/figures?where=colour=red&order=height&from=1500")
+    page.get_by_label("Any column").fill("")
+    page.get_by_label("Order").fill("year")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(r"/figures\?order=year&from=1500$"))
+    assert listed_ids(page)
+
+
+def test_a_suggested_filter_and_the_layers_last_from_page_to_page(page, corpus):
+    ((artist,),) = corpus.sql("SELECT min(artist) FROM artworks JOIN figures USING (artwork_id) WHERE artist > ''")
+    field = page.get_by_label("Artist", exact=True)
+    page.goto("/")
+    field.fill(artist[1:].upper())
+    expect(page.get_by_role("option", name=artist).first).to_be_visible()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.get_by_label("Segments").check()
+    wait_until_idle(page)
+    page.locator("a.tile:has(.skeleton)").first.click()
+    expect(page.locator("#layer-key")).to_contain_text("left upper arm")
+    for name in ("Progress", "Figures"):
+        page.get_by_role("link", name=name, exact=True).click()
+    expect(field).to_have_value(artist)
+    expect(page.get_by_label("Segments")).to_be_checked()
+    page.get_by_role("link", name="Clear").click()
+    page.get_by_role("link", name="Artworks", exact=True).click()
+    expect(field).to_be_empty()
+
+
+def test_a_layer_and_more_results_keep_the_readers_place(page):
+    page.goto("/figures?page=2")
+    page.get_by_label("Labels").check()
+    expect(page).to_have_url(re.compile("layer=labels&page=2"))
+    page.goto("/search?limit=12")
+    page.get_by_role("link", name="Show more").focus()
+    scrolled = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("limit=24"))
+    assert page.evaluate("scrollY") == scrolled > 0
+
+
 def test_progress_leads_to_failures_and_to_flower(page):
     page.goto("/progress")
     expect(page.get_by_role("link", name="Open Flower")).to_have_attribute("href", "http://localhost:5555")
@@ -197,7 +243,7 @@ def test_progress_leads_to_failures_and_to_flower(page):
     expect(page.locator("#stage")).to_contain_text("truncated")
 
 
-def test_pages_fit_a_phone_screen(page, marked_up):
+def test_pages_fit_a_phone_screen_and_are_accessible_in_both_themes(page, marked_up):
     page.set_viewport_size({"width": 360, "height": 700})
     own = [
         f"/artworks/{marked_up.artwork_id}",
@@ -207,6 +253,12 @@ def test_pages_fit_a_phone_screen(page, marked_up):
     for path in ("/", "/search", "/clusters", "/compare", "/progress", *own):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        if path in ("/search", "/clusters", *own):
+            page.get_by_role("button", name="Dark theme").click()
+            assert Axe().run(page).generate_report() == "", path
+    # After five switches, the choice differs from the system's, and lasts.
+    page.goto("/progress")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
 def test_the_tree_is_cut_and_navigated(page, corpus):
@@ -269,3 +321,53 @@ def test_an_unavailable_source_is_named(page, corpus, pictures):
         expect(page.locator("#stage .skeleton").first).to_be_visible()
     finally:
         away.rename(pictures)
+
+
+def test_a_crowd_is_zoomed_sharply_and_its_labels_stay_apart(page, client, corpus):
+    ((artwork,),) = corpus.sql(
+        "SELECT min(artwork_id) FROM artworks WHERE status = 'done' AND artwork_id NOT IN (SELECT artwork_id FROM figures)"
+    )
+    for step in range(13):
+        box = {"x1": 100 + 4 * step, "y1": 100, "x2": 160 + 4 * step, "y2": 160 + step}
+        assert client.post(f"/artworks/{artwork}/figures", data=box).status_code == 303
+    # As if the picture were much larger than what the page first asks for.
+    html = client.get(f"/artworks/{artwork}").text.replace("size=1600", "size=100")
+    page.route(f"**/artworks/{artwork}", lambda route: route.fulfill(body=html, content_type="text/html"))
+    page.goto(f"/artworks/{artwork}")
+    picture = page.locator("#stage > svg")
+
+    def view():
+        return [float(number) for number in picture.get_attribute("viewBox").split()]
+
+    def count_labels():
+        boxes = page.locator(".tag[transform]").evaluate_all("tags => tags.map(tag => tag.getBoundingClientRect())")
+        for a, b in combinations(boxes, 2):
+            assert (
+                max(a["left"] - b["right"], b["left"] - a["right"], a["top"] - b["bottom"], b["top"] - a["bottom"]) > -1
+            )
+        assert all(12 < box["height"] < 24 for box in boxes)
+        return len(boxes)
+
+    whole = view()
+    at_first = count_labels()
+    middle = page.locator("#stage a").nth(6)
+    x, y = centre_of(middle)
+    page.mouse.move(x, y)
+    for _ in range(2):
+        page.mouse.wheel(0, -300)
+    page.wait_for_function("() => document.querySelector('#stage > svg').style.getPropertyValue('--zoom') == 4")
+    assert centre_of(middle) == pytest.approx((x, y), abs=2)
+    drag(page, (x, y), (x + 60, y + 120))
+    assert centre_of(middle) == pytest.approx((x + 60, y + 120), abs=2)
+    assert 0 < at_first < count_labels()
+    expect(page.locator(".detail").last).to_have_attribute("href", re.compile(f"region={int(view()[0])}%2C"))
+    left = view()[0]
+    picture.press("ArrowRight")
+    assert view()[0] > left
+    picture.press("0")
+    assert view() == pytest.approx(whole, abs=0.1)
+
+    # Six smaller boxes lie over its middle.
+    link = middle.get_attribute("href")
+    page.mouse.click(*centre_of(middle))
+    expect(page).to_have_url(link)

@@ -62,8 +62,7 @@ def test_a_filter_gives_what_sql_gives(client, corpus, query, sql):
         ("/figures/9999", 404, "no figure 9999"),
         (f"/figures/{10**30}", 400, "figure_id is wrong"),
         ("/?page=0", 400, "page is wrong"),
-        ("/?page=9", 200, "Page 9 of 1"),
-        ("/?artist=Nobody", 200, "No artwork fits"),
+        ("/?artist=Nobody", 200, "No artist here is “Nobody”"),
         ("/?where=year>soon", 400, "needs a number"),
         ("/?q=%00", 400, "NUL"),
         ("/search?pose=1,2", 400, "not 15 pairs"),
@@ -75,6 +74,44 @@ def test_a_filter_gives_what_sql_gives(client, corpus, query, sql):
 def test_a_wrong_address_says_what_is_wrong(client, path, status, words):
     response = client.get(path)
     assert (response.status_code, words in text_of(response)) == (status, True)
+
+
+def test_a_page_past_the_end_is_the_last(client):
+    for path in ("/?", "/figures?", "/grid?", "/clusters?", "/clusters/1?"):
+        first, late = (
+            re.findall(r'href="/(?:figures|artworks)/\d+"', client.get(f"{path}page={n}").text) for n in (1, 99)
+        )
+        assert first == late != [], path
+
+
+def test_a_part_of_a_name_is_taken_for_the_whole_and_said_so(client, corpus):
+    artist, count = corpus.sql("SELECT artist, count(*) FROM artworks WHERE artist > '' GROUP BY 1 ORDER BY 1")[0]
+    part = " ".join(reversed(artist.upper().split()[1:]))
+    text = text_of(client.get("/", params={"artist": part}))
+    assert f"{count} artworks" in text and f"is taken to be {artist}." in text
+    assert f"Did you mean {artist}?" in text_of(client.get("/", params={"artist": artist + "e"}))
+
+
+def test_a_range_of_years_counts_the_undated_works_that_it_leaves_out(client, corpus):
+    ((undated,),) = corpus.sql("SELECT count(*) FROM artworks WHERE year IS NULL")
+    for query in ("from=1500", "where=century>=1500"):
+        link, count = re.search(r'href="([^"]*)">(\d+) undated work', client.get(f"/?{query}").text).groups()
+        assert client.get(html.unescape(link)).text.count('<a class="tile"') == int(count) == undated
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "first"),
+    [
+        ("posture", "kn", ["kneeling"]),
+        ("where", "head_", ["head_facing="]),
+        ("where", "Facing!=LE", ["Facing!=left"]),
+        ("where", "colour=", []),
+        ("q", "onerror", ['<img src=x onerror="document.title=1"><b id="markup">&amp;']),
+    ],
+)
+def test_fields_suggest_their_values(client, field, text, first):
+    suggestions = client.get("/suggestions", params={"field": field, "text": text}).json()
+    assert [each["text"] for each in suggestions[:1]] == first
 
 
 def test_many_concurrent_requests_are_all_answered(client):
