@@ -324,9 +324,9 @@ def test_an_unavailable_source_is_named(page, corpus, pictures):
 
 
 def test_a_crowd_is_zoomed_sharply_and_its_labels_stay_apart(page, client, corpus):
-    ((artwork,),) = corpus.sql(
-        "SELECT min(artwork_id) FROM artworks WHERE status = 'done' AND artwork_id NOT IN (SELECT artwork_id FROM figures)"
-    )
+    ((artwork,),) = corpus.sql("""
+        SELECT min(artwork_id) FROM artworks NATURAL LEFT JOIN figures WHERE status = 'done' AND figure_id IS NULL
+    """)
     for step in range(13):
         box = {"x1": 100 + 4 * step, "y1": 100, "x2": 160 + 4 * step, "y2": 160 + step}
         assert client.post(f"/artworks/{artwork}/figures", data=box).status_code == 303

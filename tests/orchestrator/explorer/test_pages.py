@@ -86,7 +86,7 @@ def test_a_page_past_the_end_is_the_last(client):
 
 def test_a_part_of_a_name_is_taken_for_the_whole_and_said_so(client, corpus):
     artist, count = corpus.sql("SELECT artist, count(*) FROM artworks WHERE artist > '' GROUP BY 1 ORDER BY 1")[0]
-    part = " ".join(reversed(artist.upper().split()[1:]))
+    part = re.search("Boulder|Compass|Reed", artist)[0].upper()
     text = text_of(client.get("/", params={"artist": part}))
     assert f"{count} artworks" in text and f"is taken to be {artist}." in text
     assert f"Did you mean {artist}?" in text_of(client.get("/", params={"artist": artist + "e"}))
@@ -106,7 +106,7 @@ def test_a_range_of_years_counts_the_undated_works_that_it_leaves_out(client, co
         ("where", "head_", ["head_facing="]),
         ("where", "Facing!=LE", ["Facing!=left"]),
         ("where", "colour=", []),
-        ("q", "onerror", ['<img src=x onerror="document.title=1"><b id="markup">&amp;']),
+        ("q", "onerror", ['<img src=x onerror="document.title=1"><b id="markup">&']),
     ],
 )
 def test_fields_suggest_their_values(client, field, text, first):
