@@ -1,11 +1,16 @@
 """Draw the paper's Figures 3 and 5 to 8 for the user's data."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure as Chart
+from matplotlib.font_manager import get_font_names
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
@@ -14,6 +19,9 @@ from artpose.characters.methods import Method
 MAX_TILES_ACROSS = 8
 MAX_MATRICES_ACROSS = 4
 MAX_CAPTION_LENGTH = 27
+
+_DPI = 150
+_EAST_ASIAN_FONTS = ("CJK", "Source Han", "WenQuanYi", "Droid Sans Fallback")
 
 
 class Tile(NamedTuple):
@@ -82,6 +90,17 @@ def confusion_matrices(labels: Sequence[str], results: Sequence[Mapping[str, Any
         axes.set_yticks(range(len(labels)), labels, parse_math=False)
         axes.set(title=_title(result), xlabel="named as", ylabel="labelled as")
     return chart
+
+
+def save(chart: Chart, file: Path) -> None:
+    """Write a chart in the format of the file's suffix. In an SVG its text stays text."""
+    # matplotlib's own font has no Chinese, Japanese or Korean, and it looks for no other unless told to.
+    fallbacks = sorted(name for name in get_font_names() if any(part in name for part in _EAST_ASIAN_FONTS))
+    for text in chart.findobj(Text):
+        text.set_fontfamily(["DejaVu Sans", *fallbacks, "sans-serif"])
+    with mpl.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        chart.savefig(file, dpi=_DPI)
 
 
 def _shorten(caption: str) -> str:

@@ -5,10 +5,8 @@ import math
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
-from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib as mpl
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
@@ -16,12 +14,13 @@ from reportlab.pdfbase import pdfmetrics, ttfonts
 from reportlab.pdfgen.canvas import Canvas
 
 from artpose.errors import ArtposeError
+from artpose.plots.raster import font_path
 
 TILE_PIXELS = 360
 MOST_TILES = {"png": 300, "pdf": 2000, "html": 2000}
 
 _SIGNATURE = "artpose contact sheet"
-_FONT = str(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+_FONT = str(font_path("DejaVuSans.ttf"))
 _INK = "#211e1b"
 _GREY = "#6a635a"
 

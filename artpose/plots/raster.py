@@ -1,6 +1,7 @@
 """Turn a plate into a PNG, with the SVG renderer that libvips brings."""
 
 import importlib.util
+import os
 import threading
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ DPI = 300
 _SCALE = DPI / 72
 _MILLIMETRES_PER_INCH = 25.4
 _FONTS = ("STIXGeneral.ttf", "STIXGeneralItalic.ttf", "STIXGeneralBol.ttf", "DejaVuSans.ttf")
+_SYSTEM_FONT_CONFIG = Path("/etc/fonts/fonts.conf")
 _font_lock = threading.Lock()
 
 
@@ -29,6 +31,9 @@ def font_path(name: str) -> Path:
 @cache
 def _add_fonts() -> None:
     """Make the fonts known to libvips, for a machine that has none. Letters that they lack come from the system's."""
+    if not _SYSTEM_FONT_CONFIG.exists() and "FONTCONFIG_PATH" not in os.environ:
+        # fontconfig would print an error.
+        os.environ.setdefault("FONTCONFIG_FILE", str(Path(__file__).with_name("fonts.conf")))
     for name in _FONTS:
         pyvips.Image.text("a", fontfile=str(font_path(name)))
 

@@ -9,7 +9,7 @@ import numpy as np
 import typer
 from sqlalchemy import Connection
 
-from artpose.characters.charts import Tile, tile_sheet
+from artpose.characters.charts import Tile, save, tile_sheet
 from artpose.characters.classifier import EMBEDDING_SIZE, NONE
 from artpose.characters.crops import read_content, read_picture
 from artpose.characters.labels import Example, read_labels
@@ -84,7 +84,7 @@ def explain(
     if out:
         file = options.unused_path(file)
     with options.output_file(file):
-        tile_sheet(columns, ["", *namers]).savefig(file, dpi=150)
+        save(tile_sheet(columns, ["", *namers]), file)
     if len(examples) > MAX_FIGURES:
         output.say(f"Wrote {file}, with the first {MAX_FIGURES} of {len(examples):,} figures.")
     else:

@@ -181,5 +181,5 @@ def save_charts(trainer: Trainer, results: list[dict[str, Any]], out: Path | Non
     for file_name, chart in drawn.items():
         file = unused_path(folder / file_name) if out else folder / file_name
         with output_file(file):
-            chart.savefig(file, dpi=150)
+            charts.save(chart, file)
     return folder
