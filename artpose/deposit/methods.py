@@ -73,11 +73,12 @@ class _Writer:
     def corpus(self) -> list[str]:
         record = self._record
         totals = record["totals"]
-        manner = "by the method of" if self._is_paper else "whose methods build on"
+        method = "that study's own method" if self._is_paper else "its default method, which departs from that study's"
         sentences = [
             f"We analysed {_counted(totals['figures'], 'human figure')} in {_counted(totals['works'], 'work')} "
-            f"with artpose {record['artpose']} (analysis {record['analysis_id']} of {record['created'][:10]}), "
-            f"{manner} a study of the body in Western art {self._cite(references.BODY_REPRESENTATIONS)}."
+            f"with artpose {record['artpose']} (analysis {record['analysis_id']} of {record['created'][:10]}).",
+            f"Besides the recognition of characters {self._cite(references.CHARACTERS)}, artpose implements a study of "
+            f"the body in Western art {self._cite(references.BODY_REPRESENTATIONS)}; we used {method}.",
         ]
         if self._parameters["where"]:
             conditions = _listed([_quoted(condition) for condition in self._parameters["where"]])
@@ -105,6 +106,7 @@ class _Writer:
         if self._is_scaled_by_torso:
             sentences.append("Posture, view and age are a model's readings, unless a label was given.")
         sentences.append("Drapery is a label or a classifier's guess; gender is never guessed.")
+        sentences.append("[A model misses and misreads some figures: say how you checked them.]")
         return sentences
 
     def _describe_model(self, model: Mapping[str, Any], is_alone: bool) -> str:
@@ -138,7 +140,7 @@ class _Writer:
         used = self._used("ellipses")
         if not used:
             return []
-        scale = f"{NOSE_TO_NECK} from nose to neck" if self._is_paper else f"a torso of {TORSO_LENGTH}"
+        scale = f"a nose-to-neck distance of {NOSE_TO_NECK}" if self._is_paper else f"a torso of {TORSO_LENGTH}"
         sentences = [
             f"For the joint ellipses ({used}), each pose was centred on the neck, turned upright and scaled to "
             f"{scale} normalised pixels."
@@ -194,14 +196,14 @@ class _Writer:
             ]
         if self._parameters["mirror"]:
             sentences.append("A pose and its mirror image counted as one.")
-        choice = "chosen by their stability" if self._parameters["clusters"] is None else "set as a parameter"
+        choice = "chosen by stability" if self._parameters["clusters"] is None else "a parameter"
         sentences.append(f"We cut {_listed(trees)}; the number was {choice}.")
         if self._record["cut_from"]:
             sentences.append(f"This is a later cut of the trees of analysis {self._record['cut_from']}.")
         stability = pd.concat([self._tables[part]["stability"] for part in ("clusters", "upper_clusters")]).dropna()
         if len(stability):
             sentences.append(
-                "Their stability, the mean Jaccard overlap over resamples of the works "
+                "The clusters' stability, the mean Jaccard overlap over resamples of the works "
                 f"{self._cite(references.CLUSTER_STABILITY)}, ran from {stability.min():.2f} to {stability.max():.2f}."
             )
         return sentences
