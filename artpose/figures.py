@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MASK_SIZE = 128
+_BACKGROUND = np.zeros((), np.uint8)
 
 NUMBER_COLUMNS = (
     "score", "x1", "y1", "x2", "y2",
@@ -62,6 +63,11 @@ def unpack_masks(packed_masks: Sequence[bytes | None]) -> NDArray[np.uint8]:
         if packed is not None:
             masks[row] = unpack_mask(packed)
     return masks
+
+
+def _blank_masks(count: int) -> NDArray[np.uint8]:
+    """Return read-only masks that take no memory."""
+    return np.broadcast_to(_BACKGROUND, (count, MASK_SIZE, MASK_SIZE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +108,7 @@ class Figures:
             scores=scores.astype(np.float32),
             keypoints=keypoints.astype(np.float32),
             windows=np.full((n, 4), np.nan, np.float32),
-            masks=np.broadcast_to(np.uint8(0), (n, MASK_SIZE, MASK_SIZE)),
+            masks=_blank_masks(n),
             segments=np.full((n, len(SEGMENTS), 2), np.nan, np.float32),
             dimensions=np.full((n, len(SEGMENTS), 2), np.nan, np.float32),
             wholeness=np.full((n, len(SEGMENTS)), np.nan, np.float32),
@@ -116,7 +122,11 @@ class Figures:
         """Return the figures of one or more batches, in order."""
         arrays = {}
         for field in fields(cls):
-            arrays[field.name] = np.concatenate([getattr(batch, field.name) for batch in batches])
+            parts = [getattr(batch, field.name) for batch in batches]
+            if field.name == "masks" and all(part.base is _BACKGROUND for part in parts):
+                arrays[field.name] = _blank_masks(sum(map(len, parts)))
+            else:
+                arrays[field.name] = np.concatenate(parts)
         return cls(**arrays)
 
     def __len__(self) -> int:
@@ -125,7 +135,7 @@ class Figures:
     def __getitem__(self, which: int | np.integer | slice | list[int] | NDArray[np.integer | np.bool_]) -> Self:
         """Select figures. One index gives a batch of one, so every array keeps its first axis."""
         rows = [int(which)] if isinstance(which, int | np.integer) else which
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*[array[rows] for array in vars(self).values()])
 
     def __iter__(self) -> Iterator[Self]:
         return (self[row] for row in range(len(self)))

@@ -101,10 +101,11 @@ def insert_figures(
     positions: ArrayLike,
     model_id: int,
     packed_masks: Mapping[int, bytes] | None = None,
+    outputs: Floats | None = None,
 ) -> NDArray[np.int64]:
     """Store figures, each with its artwork and its position there, and return their ids.
 
-    `packed_masks` take the place of these rows of `figures.masks`.
+    `packed_masks` take the place of these rows of `figures.masks`. `outputs` are as for `insert_traits`.
     """
     figure_ids = new_figure_ids(connection, len(figures))
     keys: dict[str, NDArray[Any]] = {
@@ -118,7 +119,7 @@ def insert_figures(
     if has_mask.any():
         appearances = _appearance_columns(figures, np.flatnonzero(has_mask).tolist(), packed_masks or {})
         copy_in(connection, results.appearances, {"figure_id": figure_ids[has_mask], **appearances})
-    insert_traits(connection, figure_ids, figures)
+    insert_traits(connection, figure_ids, figures, outputs)
     return figure_ids
 
 

@@ -4,7 +4,7 @@ import base64
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ _SHAPES = {
     "entanglement": (),
 }
 _COLUMNS = np.cumsum([0, *map(math.prod, _SHAPES.values())]).tolist()
+_NO_DIMENSIONS = np.full(_SHAPES["dimensions"], np.nan).tolist()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -50,9 +51,12 @@ def from_field(field: Mapping[str, Any]) -> BodyParts:
     if highest > len(PARTS):
         raise ValueError(f"a mask in {FIELD} has the value {highest}, and there are {len(PARTS)} parts")
     # The first release's files have no dimensions.
-    field = {"dimensions": np.full(_SHAPES["dimensions"], np.nan), **field}
-    arrays = [np.array(field[name], np.float32).reshape(shape) for name, shape in _SHAPES.items()]
-    return BodyParts(mask, np.concatenate(arrays, axis=None))
+    dimensions = field.get("dimensions", _NO_DIMENSIONS)
+    pairs = chain(*field["segments"], *dimensions)
+    numbers = np.array([*field["windows"], *pairs, *field["wholeness"], field["entanglement"]], np.float32)
+    if numbers.shape != (_COLUMNS[-1],):
+        raise ValueError(f"a figure's {FIELD} has {numbers.size} numbers, and should have {_COLUMNS[-1]}")
+    return BodyParts(mask, numbers)
 
 
 def with_body_parts(figures: Figures, fields: Sequence[Mapping[str, Any]]) -> tuple[Figures, dict[int, bytes]]:

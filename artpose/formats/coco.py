@@ -28,11 +28,11 @@ _HUMAN_ART_POINTS = "keypoints_21"
 _POINT_FIELDS = {"keypoints", "keypoint_scores", _HUMAN_ART_POINTS, *(f"{part}_kpts" for part in _WHOLEBODY_PARTS)}
 _ALPHAPOSE_FIELDS = {"box", "idx"}
 _UNUSED_FIELDS = {"segmentation", "num_keypoints", "num_keypoints_21"}
+# The heads' answers in artpose's own export, which must not come back as people's labels.
+_TRAITS = "traits"
 _OWN_FIELDS = {
     "id", "image_id", "category_id", "bbox", "score", "iscrowd", "ignore",
     *_POINT_FIELDS, *_ALPHAPOSE_FIELDS,
-    # The heads' answers in artpose's own export, which must not come back as people's labels.
-    "traits",
     *(f"{part}_{ending}" for part in (*_WHOLEBODY_PARTS, "wholebody") for ending in ("valid", "box", "score")),
 }  # fmt: skip
 _OWN_PICTURE_FIELDS = {"id", "file_name", "width", "height"}
@@ -73,7 +73,7 @@ def _compact(item: Any) -> Any:
     is_annotation = "image_id" in item
     compact: Json = {}
     for key, value in item.items():
-        if key in _UNUSED_FIELDS:
+        if key in _UNUSED_FIELDS or (is_annotation and key == _TRAITS):
             continue
         if is_annotation and key in _POINT_FIELDS:
             if value:

@@ -178,9 +178,9 @@ class PoseTable:
 
 def _with_scores(points: Floats, joint_scores: Sequence[Floats | None]) -> Floats:
     """Return (n, joints, 3) points whose third number is a score, with NaN for those that are not labelled."""
-    for figure, scores in zip(points, joint_scores, strict=True):
-        if scores is not None:
-            figure[:, 2] = np.where(figure[:, 2] > 0, scores, 0)
+    rows = [row for row, scores in enumerate(joint_scores) if scores is not None]
+    if rows:
+        points[rows, :, 2] = np.where(points[rows, :, 2] > 0, np.array([joint_scores[row] for row in rows]), 0)
     return seen_points(points)
 
 

@@ -1,14 +1,21 @@
 """Store artworks and figures that were made elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, MetaData, Table, select, text
 
+from artpose.figures import Figures
 from artpose.formats.annotated import Annotated
 from artpose.formats.body_parts import with_body_parts
 from artpose.formats.labels import from_fields
+from artpose.skeleton import Floats
 from artpose.sources.merging import Signature
+from artpose.traits.heads import shipped_heads
 from db import corrections, labels
 from db.archive import near_duplicates, replaced_pictures
 from db.bulk import id_array, with_rows
@@ -78,24 +85,48 @@ def add_artworks(connection: Connection, collection_id: int, pictures: Sequence[
 def store_figures(connection: Connection, collection_id: int, pictures: Sequence[Annotated], model_id: int) -> int:
     """Store the pictures' figures in place of an earlier import's, and return how many labels came with them."""
     artwork_ids = artwork_ids_by_file(connection, collection_id)
+    batches = [
+        {artwork_ids[picture.file]: picture for picture in pictures[start : start + _PICTURES_PER_BATCH]}
+        for start in range(0, len(pictures), _PICTURES_PER_BATCH)
+    ]
+    has_figures = text("SELECT EXISTS (SELECT FROM store.figures WHERE artwork_id = ANY(:ids))")
+    are_new = [not connection.scalar(has_figures, {"ids": id_array(batch)}) for batch in batches]
     label_count = 0
-    for start in range(0, len(pictures), _PICTURES_PER_BATCH):
-        batch = {artwork_ids[picture.file]: picture for picture in pictures[start : start + _PICTURES_PER_BATCH]}
-        figure_ids = _store_batch(connection, batch, model_id)
-        label_count += _store_extras(connection, list(batch.values()), figure_ids)
+    # The heads read one batch while Postgres stores the last.
+    with ThreadPoolExecutor(1) as thread:
+        upcoming = (thread.submit(_prepare, batch, is_new) for batch, is_new in zip(batches, are_new, strict=True))
+        for batch, (prepared, _) in zip(batches, pairwise(chain(upcoming, [None])), strict=True):
+            assert prepared is not None
+            figure_ids = _store_batch(connection, list(batch), prepared.result(), model_id)
+            label_count += _store_extras(connection, list(batch.values()), figure_ids)
     corrections.reapply_to_collection(connection, collection_id)
     return label_count
 
 
-def _store_batch(connection: Connection, pictures: Mapping[int, Annotated], model_id: int) -> list[int]:
-    """Store the figures of pictures, given by artwork id, and return their ids in order."""
+class _Prepared(NamedTuple):
+    """A batch's figures, with the arguments of `insert_figures`."""
+
+    figures: Figures
+    artwork_ids: NDArray[np.int64]
+    positions: NDArray[np.int32]
+    masks: dict[int, bytes]
+    outputs: Floats | None
+    """None where the figures replace others: their traits are read once corrections have been laid over them."""
+
+
+def _prepare(pictures: Mapping[int, Annotated], is_new: bool) -> _Prepared:
     figures, artwork_ids, positions = flatten({artwork_id: each.figures for artwork_id, each in pictures.items()})
     figures, masks = with_body_parts(figures, [fields for each in pictures.values() for fields in each.fields])
-    parameters = {"ids": id_array(pictures), "model_id": model_id}
-    has_figures = text("SELECT EXISTS (SELECT FROM store.figures WHERE artwork_id = ANY(:ids))")
-    if not connection.scalar(has_figures, parameters):
-        return [*insert_figures(connection, figures, artwork_ids, positions, model_id, masks).tolist()]
+    return _Prepared(figures, artwork_ids, positions, masks, shipped_heads()(figures) if is_new else None)
 
+
+def _store_batch(connection: Connection, picture_ids: list[int], prepared: _Prepared, model_id: int) -> list[int]:
+    """Store the figures of pictures, given by artwork id, and return their ids in order."""
+    figures, artwork_ids, positions, masks, outputs = prepared
+    if outputs is not None:
+        return [*insert_figures(connection, figures, artwork_ids, positions, model_id, masks, outputs).tolist()]
+
+    parameters = {"ids": id_array(picture_ids), "model_id": model_id}
     create = text("""
         CREATE TEMP TABLE imported_figures (LIKE store.staged_figures INCLUDING INDEXES);
         ALTER TABLE imported_figures RENAME image_id TO artwork_id;

@@ -93,14 +93,15 @@ def test_a_table_of_labels_as_a_spreadsheet_saves_it(saved):
     assert (table.measurements, [line for line, _ in table.faults]) == (["Angle"], [5])
 
 
-@pytest.mark.parametrize("window", [1, 2, 7, 1000])
+@pytest.mark.parametrize("window", [1, 2, 7, 90, 1000])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_large_file_is_parsed_the_same_wherever_its_windows_end(saved, monkeypatch, window, encoding):
     monkeypatch.setattr(large_json, "_WINDOW", window)
     items = [1234.5e-3, -7e22, {"é": [1, '"],']}, [], float("inf"), None]
+    items += [{"id": 2**100 + 1, "x": float("nan")}, {"in": [{}, {}], "text": "}, {"}, {"half": "\ud800"}, {}, {}] * 9
     document = {"items": items, "empty": [], "version": 12345.678}
     for indent in (None, 3):
-        text = json.dumps(document, indent=indent, ensure_ascii=False)
+        text = json.dumps(document, indent=indent).replace("\\u00e9", "é")
         path = saved(text, encoding=encoding)
         assert large_json.read_large_json(path, repr) == document | {"items": list(map(repr, items))}
         for damaged in (text[:-1], text[:30], f"{text} 1"):
