@@ -10,11 +10,11 @@ import math
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any, SupportsInt
+from typing import Any, NamedTuple, SupportsInt
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from sqlalchemy import BigInteger, ColumnElement, Connection, Select, Table, Text, any_, cast, func, literal
+from sqlalchemy import BigInteger, ColumnElement, Connection, Select, Table, Text, any_, cast, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.sql.selectable import TableValuedAlias
 
@@ -126,6 +126,46 @@ def copy_out(connection: Connection, query: Select[*tuple[Any, ...]], fields: Se
         values = wire["items"]["value"] if _is_real_array(wire) else wire["value"]
         columns.append(values.astype(dtype))
     return columns
+
+
+class Coded(NamedTuple):
+    """What some columns hold for n ids."""
+
+    values: list[tuple[Any, ...]]
+    """The distinct rows. The last is all None, for the ids that have no row."""
+    indices: NDArray[np.int32]
+    """(n,): each id's place in `values`."""
+
+
+def load_coded(connection: Connection, query: Select[*tuple[Any, ...]], ids: NDArray[np.integer]) -> Coded:
+    """Return what a query gives for each of `ids`. Its first column is the id, and its others have few values.
+
+    Postgres groups the ids by those values, so that no row for each id passes through Python.
+    """
+    key, *columns = restrict(query, ids).subquery().c
+    grouped = select(func.string_agg(func.int8send(key), literal(b"")), *columns).group_by(*columns)
+    rows = connection.execute(grouped).all()
+    values = [*(row[1:] for row in rows), (None,) * len(columns)]
+    found = np.frombuffer(b"".join(packed for packed, *_ in rows), ">i8").astype(np.int64)
+    indices = np.full(len(ids), len(rows), np.int32)
+    if len(found):
+        value_of_found = np.repeat(np.arange(len(rows)), [len(packed) // found.itemsize for packed, *_ in rows])
+        order = np.argsort(found)
+        nearest = order[np.searchsorted(found[order], ids).clip(max=len(found) - 1)]
+        has_row = found[nearest] == ids
+        indices[has_row] = value_of_found[nearest[has_row]]
+    return Coded(values, indices)
+
+
+def restrict(query: Select[*tuple[Any, ...]], ids: NDArray[np.integer]) -> Select[*tuple[Any, ...]]:
+    """Narrow a query to the rows whose first column is among `ids`, and perhaps some between them."""
+    key = query.selected_columns[0]
+    rising = np.sort(ids)
+    distinct = rising[np.diff(rising, prepend=-1) > 0]
+    # Reading a whole range is quicker than looking ids up, unless most of it is unwanted.
+    if len(distinct) and distinct[-1] - distinct[0] <= 2 * len(distinct):
+        return query.where(key.between(int(distinct[0]), int(distinct[-1])))
+    return query.where(key.in_(select(id_table(distinct).c.id)))
 
 
 def _wire_type(dtype: DTypeLike, shape: tuple[int, ...]) -> np.dtype[Any]:

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, select, text
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, select, text
+from sqlalchemy.dialects.postgresql import distinct_on
 
 from artpose.formats.labels import LOWER_CASE_KINDS, Label, choose_spellings
 from artpose.traits.names import VALUES
@@ -43,6 +44,13 @@ def label_of(kind: str) -> ColumnElement[str]:
     ranked = ranked_labels.c
     query = select(ranked.label).where(ranked.figure_id == current_figures.c.figure_id, ranked.kind == kind)
     return query.order_by(ranked.precedence, ranked.label).limit(1).scalar_subquery()
+
+
+def labels_of_kind(kind: str) -> Select[int, str]:
+    """Return a query for the id of every figure that has a `label_of` this kind, with that label."""
+    ranked = ranked_labels.c
+    query = select(ranked.figure_id, ranked.label).where(ranked.kind == kind).ext(distinct_on(ranked.figure_id))
+    return query.order_by(ranked.figure_id, ranked.precedence, ranked.label)
 
 
 def has_label(kind: str | None, label: str) -> ColumnElement[bool]:

@@ -9,15 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Any, SupportsInt
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, text
-from sqlalchemy.dialects.postgresql import array
 
 from artpose.figures import Figures, pack_mask
 from artpose.traits.heads import shipped_heads, shipped_version
 from artpose.traits.names import GESTURE, GESTURES, VALUES
 from artpose.traits.reading import hidden_joints, settle_joints
-from db.bulk import copy_out, id_table, one_of, with_rows
+from db.bulk import copy_out, load_coded, one_of, with_rows
 from db.figures import insert_traits, load_figures, measurement_columns, pack_hidden
 from db.makers import MadeBy
 from db.spelling import spelt_like
@@ -161,16 +160,14 @@ class TraitTable:
         return np.isin(self.codes[trait], [VALUES[trait].index(value) for value in values])
 
 
-def load_table(connection: Connection, figure_ids: Iterable[SupportsInt]) -> TraitTable:
+def load_table(connection: Connection, figure_ids: ArrayLike) -> TraitTable:
     """Return the traits of any number of figures, in the order of their ids. An unknown figure has none."""
-    wanted = id_table(figure_ids)
     own = current_traits.c
-    codes = [func.coalesce(func.array_position(array(values), own[name]), 0) - 1 for name, values in VALUES.items()]
-    flags = [
-        func.coalesce(flag, False) for flag in (own.sides_sure, *(own.gestures.contains([name]) for name in GESTURES))
-    ]
-    joined = wanted.outerjoin(current_traits, own.figure_id == wanted.c.id)
-    query = select(*codes, *flags).select_from(joined).order_by(wanted.c.place)
-    columns = copy_out(connection, query, [(np.int32, ())] * len(codes) + [(np.bool_, ())] * len(flags))
-    sides_sure, *gestures = columns[len(codes) :]
-    return TraitTable(dict(zip(VALUES, columns, strict=False)), np.stack(gestures, axis=1), sides_sure)
+    query = select(own.figure_id, own.gestures, own.sides_sure, *(own[name] for name in VALUES))
+    kinds, indices = load_coded(connection, query, np.asarray(figure_ids, np.int64))
+    gestures, sides_sure, *answers = zip(*kinds, strict=True)
+    codes = {}
+    for (name, values), given in zip(VALUES.items(), answers, strict=True):
+        codes[name] = np.array([values.index(each) if each in values else -1 for each in given], np.int32)[indices]
+    has_gestures = np.array([[name in (names or ()) for name in GESTURES] for names in gestures], bool)
+    return TraitTable(codes, has_gestures[indices], np.array(sides_sure, bool)[indices])

@@ -1,23 +1,23 @@
 """Load the figures that an analysis is about, from the current results."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count
-from typing import Any
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Select, Text, cast, exists, false, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, Double, Text, cast, exists, false, func, or_, select, true
 
 from artpose.analysis.corpus import TRAITS, Corpus, spans_of_years
 from artpose.analysis.groups import Grouping
 from artpose.analysis.parameters import Parameters
+from artpose.analysis.points import chunks
 from artpose.analysis.poses import Flags, Integers
 from artpose.skeleton import JOINTS, SEGMENTS, Floats
 from artpose.traits.names import VALUES
-from db.bulk import Field, copy_out, id_table
+from db.bulk import Coded, Field, copy_out, load_coded, restrict
 from db.columns import FIGURES_OF_COPIES
 from db.figures import unpack_hidden
+from db.labels import labels_of_kind
 from db.selection import ARTWORKS, FIGURES, Columns, Selection
 from db.spelling import spelt_like
 from db.tables.archive import artworks, collections, models, replaced_pictures
@@ -28,8 +28,6 @@ from db.views import current_figures
 DEFAULT_BY = ("artist", "style", "period", "gender", "collection")
 
 _ROWS_PER_FETCH = 50_000
-# The figure's, the artwork's and the work's id, whether it is a photograph for comparison, and the year.
-_NUMBER_COLUMNS = 5
 _MEASUREMENTS: dict[str, Field] = {
     "model_id": (np.int64, ()),
     "score": (np.float32, ()),
@@ -45,32 +43,27 @@ _MEASUREMENTS: dict[str, Field] = {
 _IS_REPLACED = exists().where(replaced_pictures.c.artwork_id == artworks.c.artwork_id)
 
 
+class _Members(NamedTuple):
+    """n selected figures. Every array is (n,)."""
+
+    figure_ids: Integers
+    artwork_ids: Integers
+    work_ids: Integers
+    """The artwork that this one is a duplicate of, or else itself."""
+    natural: Flags
+    years: Floats
+
+
 def load_corpus(connection: Connection, parameters: Parameters) -> Corpus:
     """Return the selected figures in order of id, with those of the other natural collections marked `natural`.
 
     It takes several queries, so the connection must keep one snapshot (REPEATABLE READ).
     """
     columns = Columns(connection)
-    selection = Selection.parse(parameters.where)
     by = list(dict.fromkeys(name.strip().casefold() for name in parameters.by)) or list(DEFAULT_BY)
-    names = list(dict.fromkeys([*by, "artist", "gender", "drapery", "collection"]))
-    is_reference = collections.c.is_natural & ~_is_subject(connection, selection, parameters.with_natural)
-    query = select(
-        current_figures.c.figure_id,
-        artworks.c.artwork_id,
-        func.coalesce(artworks.c.duplicate_of, artworks.c.artwork_id),
-        is_reference,
-        artworks.c.year,
-        *(_as_text(columns, name) for name in names),
-    ).where(is_reference | selection.clause(columns), ~_IS_REPLACED)
-    queries = [query.select_from(FIGURES), query.select_from(FIGURES_OF_COPIES)]
-    numbers, groupings = _load_rows(connection, queries, names)
-
-    kept = _each_figure_once(numbers)
-    *whole_numbers, years = numbers[kept].T
-    figure_ids, artwork_ids, work_ids, reference = np.array(whole_numbers, np.int64)
-    natural = reference > 0
-    by_name = {grouping.column: grouping[kept] for grouping in groupings}
+    members = _load_members(columns, parameters)
+    figure_ids, artwork_ids, work_ids, natural, years = members
+    by_name = _load_groupings(columns, [*by, "artist", "gender", "drapery", "collection"], members)
     measured = _load_measurements(connection, figure_ids)
     traits = load_table(connection, figure_ids)
     has_segments = np.isfinite(measured["entanglement"])
@@ -81,8 +74,8 @@ def load_corpus(connection: Connection, parameters: Parameters) -> Corpus:
         artwork_ids=artwork_ids,
         boxes=measured["box"],
         scores=measured["score"],
-        poses=measured["keypoints"][..., :2].copy(),
-        joint_scores=measured["keypoints"][..., 2].copy(),
+        poses=measured["poses"],
+        joint_scores=measured["joint_scores"],
         hidden=unpack_hidden(measured["hidden"])[:, : len(JOINTS)],
         calibrated=np.isin(measured["model_id"], _calibrated_models(connection)),
         dimensions=measured["dimensions"],
@@ -103,17 +96,24 @@ def load_corpus(connection: Connection, parameters: Parameters) -> Corpus:
     )
 
 
-def among(ids: Integers) -> Select[Any]:
-    """Return many ids as a subquery."""
-    return select(id_table(ids).c.id)
-
-
-def _each_figure_once(numbers: Floats) -> Integers:
-    """Return a row for each figure, by id: a painting's before a photograph's, then an original's before a copy's."""
-    figure_ids, _, _, is_reference, _ = numbers.T
-    preferred = np.argsort(is_reference, kind="stable")
-    _, firsts = np.unique(figure_ids[preferred], return_index=True)
-    return preferred[firsts]
+def _load_members(columns: Columns, parameters: Parameters) -> _Members:
+    """Return each figure once, by id: under a painting rather than a photograph, then an original before a copy."""
+    connection = columns.connection
+    selection = Selection.parse(parameters.where)
+    is_reference = collections.c.is_natural & ~_is_subject(connection, selection, parameters.with_natural)
+    query = select(
+        current_figures.c.figure_id,
+        artworks.c.artwork_id,
+        func.coalesce(artworks.c.duplicate_of, artworks.c.artwork_id),
+        is_reference,
+        func.coalesce(cast(artworks.c.year, Double), np.nan),
+    ).where(is_reference | selection.clause(columns), ~_IS_REPLACED)
+    fields: list[Field] = [(kind, ()) for kind in (np.int64, np.int64, np.int64, np.bool_, np.float64)]
+    parts = [copy_out(connection, query.select_from(source), fields) for source in (FIGURES, FIGURES_OF_COPIES)]
+    rows = _Members(*map(np.concatenate, zip(*parts, strict=True)))
+    preferred = np.argsort(rows.natural, kind="stable")
+    _, firsts = np.unique(rows.figure_ids[preferred], return_index=True)
+    return _Members(*(column[preferred[firsts]] for column in rows))
 
 
 def _is_subject(connection: Connection, selection: Selection, with_natural: bool) -> ColumnElement[bool]:
@@ -124,34 +124,34 @@ def _is_subject(connection: Connection, selection: Selection, with_natural: bool
     return or_(false(), *(spelt_like(collections.c.name, name) for name in selection.values("collection")))
 
 
-def _as_text(columns: Columns, name: str) -> ColumnElement[str]:
-    """Return a column as text; `artist+gender` is the two together."""
-    first, *others = (cast(columns[part.strip()], Text) for part in name.split("+"))
-    for other in others:
-        first = cast(first + ", " + other, Text)
-    return first
+def _load_groupings(columns: Columns, names: list[str], members: _Members) -> dict[str, Grouping]:
+    """Group the members by each named column; `artist+gender` is the two together."""
+    load = cache(lambda name: _load_column(columns, name, members))
+    groupings = {}
+    for name in dict.fromkeys(names):
+        values, indices = reduce(_combine, (load(part.strip()) for part in name.split("+")))
+        texts = [None if None in parts else ", ".join(parts) for parts in values]
+        groupings[name] = Grouping.of_indices(name, texts, indices)
+    return groupings
 
 
-def _load_rows(
-    connection: Connection, queries: Sequence[Select[Any]], names: list[str]
-) -> tuple[Floats, list[Grouping]]:
-    """Return the `_NUMBER_COLUMNS` that the queries begin with, and a grouping for each of the rest, the `names`."""
-    # Each gives a value the next code when it first sees it.
-    codebooks: list[dict[str | None, int]] = [defaultdict(count().__next__) for _ in names]
-    blocks = [np.empty((0, _NUMBER_COLUMNS + len(names)))]
-    for query in queries:
-        for rows in connection.execute(query.execution_options(yield_per=_ROWS_PER_FETCH)).partitions():
-            columns = list(zip(*rows, strict=True))
-            block = columns[:_NUMBER_COLUMNS]
-            for codebook, values in zip(codebooks, columns[_NUMBER_COLUMNS:], strict=True):
-                block.append(tuple(codebook[value] for value in values))
-            blocks.append(np.array(block, float).T)
-    numbers, all_codes = np.hsplit(np.concatenate(blocks), [_NUMBER_COLUMNS])
-    groupings = [
-        Grouping.of(name, np.array(list(codebook), object)[codes.astype(int)])
-        for name, codebook, codes in zip(names, codebooks, all_codes.T, strict=True)
-    ]
-    return numbers, groupings
+def _load_column(columns: Columns, name: str, members: _Members) -> Coded:
+    """Return a column as text. One of the artwork is read once for all its figures."""
+    kind = columns.label_kind(name)
+    if kind:
+        return load_coded(columns.connection, labels_of_kind(kind), members.figure_ids)
+    text = cast(columns[name], Text)
+    if columns.is_of_figure(name):
+        return load_coded(columns.connection, select(current_figures.c.figure_id, text), members.figure_ids)
+    query = select(artworks.c.artwork_id, text).select_from(ARTWORKS)
+    return load_coded(columns.connection, query, members.artwork_ids)
+
+
+def _combine(first: Coded, second: Coded) -> Coded:
+    width = len(second.values)
+    pairs, indices = np.unique(first.indices.astype(np.int64) * width + second.indices, return_inverse=True)
+    values = [first.values[pair // width] + second.values[pair % width] for pair in pairs.tolist()]
+    return Coded(values, indices.astype(np.int32))
 
 
 def _calibrated_models(connection: Connection) -> list[int]:
@@ -161,25 +161,25 @@ def _calibrated_models(connection: Connection) -> list[int]:
 
 
 def _load_measurements(connection: Connection, figure_ids: Integers) -> dict[str, NDArray[Any]]:
-    """Return the `_MEASUREMENTS` by name, given ascending ids."""
+    """Return the `_MEASUREMENTS` by name, given ascending ids. Keypoints come apart, as poses and joint_scores."""
     figure = current_figures.c
     body_joints = figure.keypoints[1 : 3 * len(JOINTS)]
     query = select(figure.figure_id, *(body_joints if name == "keypoints" else figure[name] for name in _MEASUREMENTS))
-    fields = _MEASUREMENTS.values()
-    arrays = [np.empty((len(figure_ids), *shape), kind) for kind, shape in fields]
-    for start in range(0, len(figure_ids), _ROWS_PER_FETCH):
-        batch = slice(start, start + _ROWS_PER_FETCH)
+    arrays = _part_keypoints({name: np.empty((0, *shape), kind) for name, (kind, shape) in _MEASUREMENTS.items()})
+    arrays = {name: np.empty((len(figure_ids), *empty.shape[1:]), empty.dtype) for name, empty in arrays.items()}
+    for batch in chunks(len(figure_ids), _ROWS_PER_FETCH):
         ids = figure_ids[batch]
-        # Reading a whole range is quicker than looking ids up, unless most of it is unwanted.
-        batch_query = query.where(figure.figure_id.between(int(ids[0]), int(ids[-1])))
-        if ids[-1] - ids[0] > 2 * len(ids):
-            batch_query = batch_query.where(figure.figure_id.in_(among(ids)))
-        loaded_ids, *columns = copy_out(connection, batch_query, [(np.int64, ()), *fields])
+        loaded_ids, *columns = copy_out(connection, restrict(query, ids), [(np.int64, ()), *_MEASUREMENTS.values()])
         order = np.argsort(loaded_ids)
         wanted_rows = order[np.searchsorted(loaded_ids[order], ids)]
-        for array, column in zip(arrays, columns, strict=True):
-            array[batch] = column[wanted_rows]
-    return dict(zip(_MEASUREMENTS, arrays, strict=True))
+        for name, column in _part_keypoints(dict(zip(_MEASUREMENTS, columns, strict=True))).items():
+            arrays[name][batch] = column.take(wanted_rows, 0)
+    return arrays
+
+
+def _part_keypoints(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    keypoints = columns.pop("keypoints")
+    return {**columns, "poses": keypoints[..., :2], "joint_scores": keypoints[..., 2]}
 
 
 def _second_pictures(artwork_ids: Integers, works: Integers, is_original: Flags, has_segments: Flags) -> Flags:

@@ -137,7 +137,8 @@ def _in_cell(results: Results, cell: Cell, *columns: ColumnElement[Any]) -> Sele
         .select_from(_BUILT_FIGURES)
         .where(
             figure_builds.c.analysis_id == basis_id,
-            analysis_figures.c.group_ids[slot] == group_id,
+            # Postgres takes a bare comparison to match few figures, and would look them up one by one.
+            func.coalesce(analysis_figures.c.group_ids[slot] == group_id, False),
             is_of(cell.age, cell.drapery),
         )
     )

@@ -71,11 +71,12 @@ def insert_analysis(connection: Connection, analysis: Analysis) -> int:
 def _count_by_maker(connection: Connection, figure_ids: Integers) -> list[dict[str, Any]]:
     """Return each model, import or person behind these figures, with how many it made and how many were corrected."""
     figure = current_figures.c
+    wanted = id_table(figure_ids)
     counts = (func.count().label("figures"), func.count().filter(figure.corrected).label("corrected"))
     query = (
         select(models.c.name, models.c.version, models.c.made_by, *counts)
         .join_from(current_figures, models, models.c.model_id == figure.model_id)
-        .where(figure.figure_id.in_(select(id_table(figure_ids).c.id)))
+        .join(wanted, wanted.c.id == figure.figure_id)
         .group_by(models.c.model_id)
         .order_by(models.c.model_id)
     )
@@ -91,7 +92,7 @@ def insert_recut(connection: Connection, basis_id: int, parameters: Parameters) 
 
 
 def copy_artworks(connection: Connection, analysis_id: int, artwork_ids: Integers) -> None:
-    """Give an analysis its own copy of what names these artworks and credits their pictures."""
+    """Give an analysis its own copy of what names these distinct artworks and credits their pictures."""
     copied = ("artwork_id", "file", "artist", "attribution", "title", "date_text", "year")
     columns = {
         "analysis_id": literal(analysis_id),
@@ -104,7 +105,9 @@ def copy_artworks(connection: Connection, analysis_id: int, artwork_ids: Integer
     rows = (
         select(*columns.values())
         .select_from(ARTWORKS.outerjoin(images, images.c.image_id == artworks.c.image_id))
-        .where(artworks.c.artwork_id.in_(select(wanted.c.id)))
+        .join(wanted, wanted.c.id == artworks.c.artwork_id)
+        # An index fills much more quickly in its own order.
+        .order_by(artworks.c.artwork_id)
     )
     connection.execute(insert(analysis_artworks).from_select(list(columns), rows))
 

@@ -57,9 +57,11 @@ def store_analysis(connection: Connection, analysis: Analysis) -> int:
     else:
         for grouping, proportions in {**analysis.proportions, published: photograph_proportions()}.items():
             writer.write_proportions(grouping, proportions)
+    _update_planner_statistics(connection, len(analysis.corpus), of_clusters=False)
+    # Last, since the trees may still be growing.
     for body, clustering in analysis.clusterings.items():
         writer.write_clustering(body, clustering)
-    _update_planner_statistics(connection, len(analysis.corpus))
+    _update_planner_statistics(connection, len(analysis.corpus), of_clusters=True)
     return analysis_id
 
 
@@ -75,16 +77,16 @@ def store_recut(
     writer = _Writer(connection, analysis_id, inputs.groupings)
     for body, clustering in clusterings.items():
         writer.write_clustering(body, clustering)
-    _update_planner_statistics(connection, len(inputs.figure_ids))
+    _update_planner_statistics(connection, len(inputs.figure_ids), of_clusters=True)
     return analysis_id
 
 
-def _update_planner_statistics(connection: Connection, figure_count: int) -> None:
+def _update_planner_statistics(connection: Connection, figure_count: int, *, of_clusters: bool) -> None:
     """Tell Postgres of a large analysis now: the report is about to query it, before autovacuum has seen it."""
     if figure_count <= _MIN_FIGURES_FOR_STATISTICS:
         return
     for table in tables.analyses.metadata.tables.values():
-        if "analysis_id" in table.c:
+        if "analysis_id" in table.c and table.name.startswith("pose_cluster") == of_clusters:
             keys = [column.name for column in table.c if column.primary_key or type(column.type) in (BigInteger, Text)]
             connection.execute(text(f"ANALYZE {table.fullname} ({', '.join(keys)})"))
 

@@ -23,10 +23,12 @@ from orchestrator.report.context import ReportContext
 from orchestrator.report.folder import point_index_at
 from orchestrator.report.sections import SECTIONS, STATISTICS
 
+_BUFFER_BYTES = 1 << 20
+
 
 def build_report(engine: Engine, analysis_id: int, page: Path, compare: Sequence[str]) -> None:
     """Write an analysis's page, with its files beside it. For the latest, also write a redirect in the folder above."""
-    with engine.connect() as connection, ThreadPoolExecutor(2) as executor:
+    with engine.connect() as connection, ThreadPoolExecutor(2) as copier, ThreadPoolExecutor(1) as executor:
         # A name in `compare` that fits nothing is refused here, before the old report is gone.
         report = ReportContext(Results(connection, analysis_id), page.parent, compare)
         page.unlink(missing_ok=True)
@@ -35,7 +37,7 @@ def build_report(engine: Engine, analysis_id: int, page: Path, compare: Sequence
             folder.mkdir(parents=True, exist_ok=True)
 
         # Postgres works on the long tables, and libvips on the PNGs, while this thread draws.
-        saving = [executor.submit(_save_result_tables, engine, report)]
+        saving = [copier.submit(_save_result_table, engine, report, name) for name in csv_tables.TABLES]
         sections = []
         for make_section in SECTIONS:
             section = make_section(report)
@@ -64,14 +66,9 @@ def charts_without_pictures(connection: Connection, analysis_id: int) -> list[Ch
     return [replace(chart, source=source) for section in sections if section for chart in section.charts]
 
 
-def _save_result_tables(engine: Engine, report: ReportContext) -> None:
-    analysis = report.results.analysis
-    with engine.connect() as connection:
-        for table in csv_tables.read_text_tables(connection, analysis):
-            report.save_table(table.name, table.header, table.rows)
-        for name in csv_tables.PLAIN_TABLES:
-            with (report.table_folder / f"{name}.csv").open("wb") as file:
-                csv_tables.copy_plain_table(connection, analysis, name, file)
+def _save_result_table(engine: Engine, report: ReportContext, name: str) -> None:
+    with engine.connect() as connection, (report.table_folder / f"{name}.csv").open("wb", _BUFFER_BYTES) as file:
+        csv_tables.copy_table(connection, report.results.analysis, name, file)
 
 
 def warm_up() -> None:
