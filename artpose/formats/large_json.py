@@ -1,6 +1,6 @@
 """Parse a JSON file that is mostly long lists, without holding its text or its items as Python would.
 
-The streaming libraries refuse NaN, which Python's tools write, so this feeds decoders a window of text at a time.
+The streaming libraries refuse NaN, which Python's tools write, so this feeds the standard decoder a window of text.
 """
 
 import json
@@ -10,15 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from pydantic_core import from_json
-
 from artpose.formats.annotated import read_json
 
 _WINDOW = 1 << 20
 # A value that ends this near the window's end may be a number that goes on.
 _MARGIN = 4
-_TAIL = 1 << 15
-_BETWEEN_OBJECTS = re.compile(r"\}\s*,\s*\{")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -44,7 +40,6 @@ class _Scanner:
         self._decode = json.JSONDecoder().raw_decode
         self._text = ""
         self._position = 0
-        self._is_new_window = False
 
     def document(self) -> Any:
         document = dict(self._member() for _ in self._items("}")) if self._accept("{") else self._list_or_value()
@@ -57,32 +52,9 @@ class _Scanner:
         return key, self._list_or_value()
 
     def _list_or_value(self) -> Any:
-        if not self._accept("["):
-            return self._value()
-        items: list[Any] = []
-        for _ in self._items("]"):
-            items += map(self._compact, self._whole_objects() or [self._value()])
-        return items
-
-    def _whole_objects(self) -> list[Any]:
-        """Parse a list's items up to the last object that seems to end in the window, or else none.
-
-        A wrong guess cuts through a value, and cannot parse. pydantic's parser is nearly twice as fast as the standard
-        one and, unlike orjson, keeps NaN and long ids.
-        """
-        if not self._is_new_window:
-            return []
-        self._is_new_window = False
-        start = max(self._position, len(self._text) - _TAIL)
-        ends = [between.start() + 1 for between in _BETWEEN_OBJECTS.finditer(self._text, start)]
-        if not ends:
-            return []
-        try:
-            objects: list[Any] = from_json(f"[{self._text[self._position : ends[-1]]}]")
-        except ValueError:
-            return []
-        self._position = ends[-1]
-        return objects
+        if self._accept("["):
+            return [self._compact(self._value()) for _ in self._items("]")]
+        return self._value()
 
     def _items(self, closing: str) -> Iterator[None]:
         """Stop before each item of an open list or object, and pass over its commas and its end."""
@@ -130,5 +102,4 @@ class _Scanner:
         if more:
             self._text = self._text[self._position :] + more
             self._position = 0
-            self._is_new_window = True
         return bool(more)

@@ -1,11 +1,12 @@
 """Find the pictures that imported poses belong to, and add what the pictures tell."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def default_source(path: Path, pictures: Sequence[PictureRow]) -> str | None:
 
 def extension(file: str) -> str:
     """Return a picture's extension with its dot, or "" if it has none."""
-    suffix = PurePosixPath(file).suffix
+    _, suffix = posixpath.splitext(file)
     return suffix if suffix.removeprefix(".").lower() in SUFFIXES else ""
 
 
