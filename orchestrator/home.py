@@ -1,10 +1,13 @@
 """Tell whether there is a home, so that a command typed in the wrong folder does not make an empty one."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from artpose.errors import ArtposeError
 from artpose.settings import Settings
+from orchestrator.servers.binaries import find_program
 from orchestrator.servers.postgres import Postgres
 
 
@@ -24,6 +27,26 @@ def require_database(settings: Settings) -> None:
             advice = f"For the one nearby, set ARTPOSE_HOME={shlex.quote(str(folder))} and try again."
             break
     raise ArtposeError(f"There is no artpose home in {settings.home}. {advice}")
+
+
+@contextmanager
+def creating_database(settings: Settings) -> Iterator[None]:
+    """Make a new home's empty database in another process, which takes most of a second, and wait for it at the end."""
+    import multiprocessing  # Every command imports this module.
+
+    find_program("initdb", settings)  # A first installation, and its errors, belong to this process.
+    creator = multiprocessing.get_context("fork").Process(target=_try_to_create, args=(Postgres(settings),))
+    creator.start()
+    try:
+        yield
+    finally:
+        creator.join()
+
+
+def _try_to_create(postgres: Postgres) -> None:
+    # Starting the server tries again, and reports what is wrong.
+    with suppress(ArtposeError, OSError, KeyboardInterrupt):
+        postgres.create()
 
 
 def _is_home(settings: Settings) -> bool:

@@ -89,9 +89,6 @@ def works(
     `sketches` is (n, 2), the beginning of each fingerprint. `fetch` returns whole fingerprints; it is
     called only for likely pairs, so time and memory grow with n.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     n = len(sketches)
     first = np.arange(n)
     # The pair (a, b) is coded as a * n + b.
@@ -102,11 +99,20 @@ def works(
         tried = np.concatenate([tried, pairs])
         a, b = np.divmod(_confirm_pairs(pairs, n, fetch), n)
         if len(a):
-            graph = coo_array((np.ones(len(a), bool), (first[a], first[b])), shape=(n, n))
-            _, components = connected_components(graph, directed=False)
-            _, first_of_group, group = np.unique(components[first], return_index=True, return_inverse=True)
-            first = first_of_group[group]
+            first = _join(first, a, b)
     return first
+
+
+def _join(first: Places, a: Places, b: Places) -> Places:
+    """Return the first picture of each one's work, once each picture in `a` is known to show that of `b`."""
+    # These take a fifth of a second to import, and most runs find no pair.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(a), bool), (first[a], first[b])), shape=(len(first), len(first)))
+    _, components = connected_components(graph, directed=False)
+    _, first_of_group, group = np.unique(components[first], return_index=True, return_inverse=True)
+    return first_of_group[group]
 
 
 def _confirm_pairs(pairs: NDArray[np.int64], n: int, fetch: Callable[[Places], Fingerprints]) -> NDArray[np.int64]:

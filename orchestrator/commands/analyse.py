@@ -79,7 +79,7 @@ def analyse(
         "by": by or [],
         "where": Selection.parse(where).where,
     }
-    with database() as engine:
+    with corpus_job.prepare_worker(), database() as engine:
         if recut:
             arguments = {"analysis_id": choose_analysis(engine, recut), "clusters": clusters}
             result = corpus_job.perform(engine, "artpose.cut_analysis", arguments)

@@ -1,7 +1,7 @@
 """Run one corpus job from a command, and wait for its result."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,14 @@ from artpose.settings import Settings
 from db.work import jobs
 from db.work.workers import announce_start
 from orchestrator.dispatch.feeder import Scope
+from orchestrator.dispatch.local_workers import CORPUS_WORKER
 from orchestrator.dispatch.loop import Dispatcher, open_dispatcher
+from orchestrator.servers.children import spare_processes
+
+
+def prepare_worker() -> AbstractContextManager[None]:
+    """Fork the worker that `perform` may need, which then starts a second sooner. Enter this before the database."""
+    return spare_processes([CORPUS_WORKER], preload=False)
 
 
 def perform(engine: Engine, task: str, parameters: Mapping[str, Any]) -> dict[str, Any]:

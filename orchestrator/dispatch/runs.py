@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from sqlalchemy import Engine
@@ -15,7 +16,7 @@ from artpose.settings import Settings
 from db.work import jobs, runs, status
 from db.work.runs import Run
 from db.work.workers import announce_start
-from orchestrator import report, summaries
+from orchestrator import importing_modules, report, summaries
 from orchestrator.dispatch import placement
 from orchestrator.dispatch.feeder import Round, Scope
 from orchestrator.dispatch.local_workers import CORPUS_WORKER, image_worker
@@ -23,7 +24,6 @@ from orchestrator.dispatch.loop import open_dispatcher
 from orchestrator.dispatch.progress import ProgressDisplay
 from orchestrator.dispatch.run_report import ensure_report
 from orchestrator.dispatch.run_request import DEFAULT_MODEL
-from orchestrator.home import has_database
 from orchestrator.servers import daemon
 from orchestrator.servers.children import spare_processes
 from orchestrator.servers.flower import FLOWER, run_flower
@@ -39,21 +39,22 @@ _SKIPPED_QUERY = "SELECT file, reason FROM skipped"
 
 
 @contextmanager
-def prepare_children(models: str | None, *, with_flower: bool) -> Iterator[None]:
+def prepare_children(models: str | None, *, with_flower: bool, preload: bool = False) -> Iterator[None]:
     """Fork the processes that `wait_for_run` may need. Enter this before the database.
 
-    A new home is sure to need them, so there they do their imports while its database is made.
+    With `preload`, for a run that is sure to need them, they do their imports at once.
     """
-    settings = Settings()
-    is_new = not has_database(settings)
+    if preload:
+        with importing_modules():
+            import_module("scipy.special")  # Both workers and the report need it.
     programs = []
-    if settings.broker_url is None:
+    if Settings().broker_url is None:
         programs.append(CORPUS_WORKER)
         if placement.pins_to_cores():
             programs.append(image_worker(models or DEFAULT_MODEL))
     if with_flower:
         programs.append(FLOWER)
-    with spare_processes(programs, preload=is_new):
+    with spare_processes(programs, preload=preload):
         yield
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from artpose.errors import ArtposeError
-from artpose.models import identify
 from artpose.settings import Settings
 from orchestrator.home import has_database
 
@@ -18,4 +17,6 @@ def require_inputs(sources: Iterable[str], catalogue: Path | None, models: str |
         if not path.expanduser().exists():
             raise ArtposeError(f"There is no {path.absolute()}. Check the name, and the folder that you are in.")
     if models:
+        from artpose.models import identify  # `run` calls this before it loads NumPy.
+
         identify(models)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from artpose.errors import ArtposeError
 from orchestrator.servers.binaries import find_program
+from orchestrator.servers.locks import locked
 from orchestrator.servers.server import Server
 
 _NOBODY = 65534
@@ -86,6 +87,12 @@ class Postgres(Server):
         postgres = str(find_program("postgres", self.settings))
         arguments = ["-D", str(self.data), "-k", str(self.sockets), "-p5432", *settings]
         return [*_unprivileged_prefix(self.data), postgres, *arguments]
+
+    def create(self) -> None:
+        """Make the data folder, unless there is one. Starting the server would do it too."""
+        with locked(self._run_file("gate")):
+            if not self.data.exists():
+                self._create()
 
     def _create(self) -> None:
         """Build the data folder under another name, so that an interruption leaves no half of one."""

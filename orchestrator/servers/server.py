@@ -149,6 +149,7 @@ class Server(ABC):
     def _stop(self, process: psutil.Process | None) -> None:
         if process:
             stop_process(process, self.stop_signal, _STOP_SECONDS)
+            self.socket.unlink(missing_ok=True)
         if self._child:
             self._child.poll()
         with suppress(OSError):

@@ -8,7 +8,7 @@ from orchestrator.servers.server import Server
 
 class Valkey(Server):
     name = "valkey"
-    stop_signal = signal.SIGTERM
+    stop_signal = signal.SIGKILL  # It has nothing to save, and would act on SIGTERM only at its next tick.
     socket_name = "valkey.sock"
 
     @property
