@@ -4,6 +4,7 @@
 
 With ARTPOSE_HOME set, the archive of `benchmarks.corpus` is built there if it is empty, and kept. Each kind of page
 is asked for with other figures, filters or cuts each time, so that none is answered from a cache.
+The CPU time, of the server and Postgres together, says more than the wait does on a busy machine.
 """
 
 import os
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -33,6 +35,7 @@ SEARCHES = {
     "mirror, upper body, any rotation": "mirror=1&upper=1&any_rotation=1",
     "mirror, years": "mirror=1&from=15{n:02}",
     "mirror, a label": "mirror=1&where=gender=female",
+    "mirror, a trait": "mirror=1&posture=reclining",
     "mirror, one artist": "mirror=1&artist=Artist 1{n}",
     "mirror, a catalogue column": "mirror=1&where=metadata.genre=Genre {n}",
 }
@@ -43,7 +46,21 @@ PAGES = {
     "artworks, words": "/?q=work 1{n}",
     "artworks with figures": "/?show=with figures&page={n}",
     "artworks, a label": "/?where=drapery=undraped&page={n}",
+    "artworks, a part of a name": "/?artist=10{n}",
+    "artworks, a slip in a name": "/?artist=Artst 1{n}",
+    "artworks, a trait and years": "/?posture=sitting&from=15{n:02}",
+    "suggestions, artists": "/suggestions?field=artist&text=1{n}",
+    "suggestions, words": "/suggestions?field=q&text=work 1{n}",
     "figures": "/figures?page={n}",
+    "figures, a trait": "/figures?view=profile&page={n}",
+    "figures, a gesture": "/figures?gesture=contrapposto&page={n}",
+    "figures, words": "/figures?q=work 1{n}",
+    "the grid": "/grid?page={n}",
+    "the grid, a trait": "/grid?posture=standing&page={n}",
+    "the grid, a cluster": "/grid?cluster={n}",
+    "the grid, look-alikes": "/grid?like={figure}",
+    "the grid, a pose": "/grid?figure={figure}",
+    "labels": "/labels",
     "figures by year, far in": "/figures?order=year&page=90{n}",
     "figures, a label": "/figures?where=drapery=draped&page={n}",
     "an artwork": "/artworks/{artwork}",
@@ -57,7 +74,7 @@ PAGES = {
     "a cluster": "/clusters/{n}",
     "compare": "/compare?by=artist&a=artist=Artist {n}",
     "the figures behind an ellipse": "/compare/figures?group=all=all&part=ellipses&joint=left_wrist&page={n}",
-    "those behind a contour": "/compare/figures?group=all=all&part=contours&segment=torso&drapery=draped&page={n}",
+    "those behind a contour": "/compare/figures?group=all=all&part=contours&drapery=draped&page={n}",
     "corrections": "/corrections",
     "progress": "/progress",
 }
@@ -87,21 +104,33 @@ def summarise(times):
     return f"{np.median(times):5.0f} ms, at most {times.max():4.0f}"
 
 
-def time_explorer(subjects):
+def cpu_seconds(*processes):
+    """Return the CPU time that processes and all their children, living or not, have used."""
+    seconds = 0
+    for process in processes:
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(member.cpu_times()[:4])
+    return seconds
+
+
+def time_explorer(subjects, postgres):
     with subprocess.Popen(command("serve", "--port", 0), stdout=subprocess.PIPE, text=True) as server:
         try:
             address, _, token = re.search(r"http://\S+", server.stdout.readline())[0].partition("?token=")
-            client = httpx.Client(base_url=address, headers={"Authorization": f"token {token}"}, timeout=60)
+            client = httpx.Client(base_url=address, headers={"Authorization": f"token {token}"}, timeout=300)
             start = time.perf_counter()
-            for path in ("/search", "/clusters", "/compare"):
+            for path in ("/search", "/clusters", "/compare", "/grid?like=1"):
                 client.get(path).raise_for_status()
-            print(f"Poses and trees are in memory {time.perf_counter() - start:.1f} s after the start")
-            for name, options in SEARCHES.items():
-                page, search = time_pages(client, "/search?figure={figure}&" + options, subjects)
-                print(f"search, {name:34}{summarise(page)}; the search alone {summarise(search)}", flush=True)
-            for name, pattern in PAGES.items():
-                page, _ = time_pages(client, pattern, subjects)
-                print(f"{name:42}{summarise(page)}", flush=True)
+            print(f"Poses, trees and embeddings are in memory {time.perf_counter() - start:.1f} s after the start")
+            searches = {f"search, {name}": "/search?figure={figure}&" + options for name, options in SEARCHES.items()}
+            processes = [psutil.Process(server.pid), *postgres]
+            for name, pattern in (searches | PAGES).items():
+                before = cpu_seconds(*processes)
+                page, search = time_pages(client, pattern, subjects)
+                cpu = 1000 * (cpu_seconds(*processes) - before) / len(subjects)
+                alone = f"; the search alone {summarise(search)}" if name in searches else ""
+                print(f"{name:42}{summarise(page)}; {cpu:4.0f} ms of CPU{alone}", flush=True)
             print(f"The server holds {psutil.Process(server.pid).memory_info().rss / 1e6:.0f} MB")
         finally:
             server.terminate()
@@ -117,7 +146,8 @@ def main(count):
         if not connection.scalar(text("SELECT count(*) FROM analyses")):
             time_command("analyse", "--no-report")
         subjects = connection.execute(text(SUBJECTS)).all()
-        time_explorer(subjects)
+        backend = connection.scalar(text("SELECT pg_backend_pid()"))
+        time_explorer(subjects, [] if "ARTPOSE_DATABASE_URL" in os.environ else [psutil.Process(backend).parent()])
         figure, artwork, _ = subjects[0]
         manual = (Path(__file__).parents[1] / "docs" / "search.md").read_text()
         recipe = re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1].replace("VALUES (1)", f"VALUES ({figure})", 1)

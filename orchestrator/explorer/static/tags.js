@@ -29,27 +29,30 @@ function plan(svg) {
   ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
   const height = parseFloat(fontSize) * 1.25 + PADDING_PX;
   const toScreen = svg.getScreenCTM();
-  const bounds = svg.getBoundingClientRect();
+  const frame = svg.getBoundingClientRect();
+  const inset = parseFloat(getComputedStyle(svg).paddingLeft);
+  const bounds = new DOMRect(frame.x + inset, frame.y + inset, frame.width - 2 * inset, frame.height - 2 * inset);
   const labels = tags.map((tag) => {
     const anchor = new DOMPoint(...tag.dataset.anchor.split(" ").map(Number)).matrixTransform(toScreen);
-    return { tag, anchor, height, toScreen, place: undefined, isShort: true };
+    return { tag, anchor, height, toScreen, place: undefined, text: tag.dataset.short };
   });
   const isInView = ({ anchor: { x, y } }) =>
     x >= bounds.left && x <= bounds.right && y >= bounds.top - height && y <= bounds.bottom;
   const inView = labels.filter(isInView);
-  for (const label of inView) label.place = findPlace(label, label.tag.firstChild.data, inView, bounds);
+  for (const label of inView) label.place = findPlace(label, label.text, inView, bounds);
   for (const label of inView.filter(({ place }) => place)) {
-    const place = findPlace(label, label.tag.textContent, inView, bounds);
-    if (place) Object.assign(label, { place, isShort: false });
+    const text = label.tag.dataset.full;
+    const place = findPlace(label, text, inView, bounds);
+    if (place) Object.assign(label, { place, text });
   }
   return labels;
 }
 
-function show({ tag, place, isShort, height, toScreen }) {
+function show({ tag, place, text, height, toScreen }) {
   if (!place) return tag.removeAttribute("transform");
   const { x, y } = new DOMPoint(place.left + PADDING_PX, place.bottom - 0.3 * height).matrixTransform(toScreen.inverse());
   tag.setAttribute("transform", `translate(${x} ${y}) scale(${1 / toScreen.a})`);
-  tag.classList.toggle("short", isShort);
+  tag.textContent = text;
 }
 
 export function placeTags(pictures = document.querySelectorAll("svg")) {

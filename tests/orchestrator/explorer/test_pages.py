@@ -89,7 +89,7 @@ def test_a_part_of_a_name_is_taken_for_the_whole_and_said_so(client, corpus):
     part = re.search("Boulder|Compass|Reed", artist)[0].upper()
     text = text_of(client.get("/", params={"artist": part}))
     assert f"{count} artworks" in text and f"is taken to be {artist}." in text
-    assert f"Did you mean {artist}?" in text_of(client.get("/", params={"artist": artist + "e"}))
+    assert f"Did you mean {artist}?" in text_of(client.get("/", params={"artist": artist.replace("School", "Schol")}))
 
 
 def test_a_range_of_years_counts_the_undated_works_that_it_leaves_out(client, corpus):
