@@ -16,6 +16,7 @@ from artpose.errors import ArtposeError, PictureError, SourceUnavailableError
 from artpose.sources import redact
 from orchestrator import session
 from orchestrator.crops import PictureChangedError
+from orchestrator.explorer import downloads
 from orchestrator.explorer.dependencies import NotFoundError
 from orchestrator.explorer.edits import NeedsConfirmationError
 from orchestrator.explorer.pages import (
@@ -52,6 +53,7 @@ ROUTERS = (
     corrections.router,
     history.router,
     progress.router,
+    downloads.router,
     suggestions.router,
 )
 

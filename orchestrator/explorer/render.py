@@ -102,6 +102,7 @@ _environment.filters |= {
     "percent": "{:.0%}".format,
     "artwork_title": captions.artwork_title,
     "artist_name": captions.artist_name,
+    "group_name": captions.group_name,
     "artwork_date": captions.artwork_date,
 }
 _environment.tests["nan"] = math.isnan

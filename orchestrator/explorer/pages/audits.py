@@ -12,8 +12,9 @@ from artpose.errors import ArtposeError
 from artpose.formats.labels import Label
 from db import audits, browse, history, marks
 from db.explorer import filter_figure_ids
-from orchestrator.explorer import authors
+from orchestrator.explorer import authors, charts
 from orchestrator.explorer.dependencies import Db, Id, no_such
+from orchestrator.explorer.downloads import Save, download
 from orchestrator.explorer.pages.grid import SentMarks
 from orchestrator.explorer.questions import TILES_PER_PAGE, CurrentQuestion, Shown
 from orchestrator.explorer.render import render, url
@@ -56,13 +57,17 @@ def start_audit(
 
 
 @router.get("/audits/{audit_id}")
-def show_audit(request: Request, connection: Db, audit_id: Id, show: Shown = "open") -> Response:
+def show_audit(request: Request, connection: Db, audit_id: Id, show: Shown = "open", save: Save = "") -> Response:
     """Show the sample without saying who is a member or, once it is finished, the estimates."""
     record = _get_audit(connection, audit_id)
     sample = audits.load_sample(connection, audit_id)
     name = marks.name_of(Label(record.kind, record.label))
     if record.finished_at:
         strata = audits.load_strata(connection, audit_id)
+        estimates = [(row, audit.count_in(tally)) for row, tally in zip(strata, audits.tallies(strata), strict=True)]
+        chart = charts.audit_chart(record, name, estimates)
+        if save:
+            return download(save, counts=lambda: chart)
         missed = [row.figure_id for row in sample if row.stratum and row.is_right]
         mistaken = [row.figure_id for row in sample if not row.stratum and not row.is_right]
         return render(
@@ -70,7 +75,8 @@ def show_audit(request: Request, connection: Db, audit_id: Id, show: Shown = "op
             "audit_findings",
             audit=record,
             name=name,
-            strata=[(row, audit.count_in(tally)) for row, tally in zip(strata, audits.tallies(strata), strict=True)],
+            strata=estimates,
+            chart=chart,
             missed=browse.figures_by_id(connection, missed).values(),
             mistaken=browse.figures_by_id(connection, mistaken).values(),
         )

@@ -10,6 +10,7 @@ from artpose.analysis.features import Body
 from db import browse
 from db.analyses import drilldown
 from db.analyses.results import Results
+from orchestrator.explorer import charts
 from orchestrator.explorer.cluster_tree import ClusterTree, Node
 from orchestrator.explorer.dependencies import (
     Db,
@@ -21,6 +22,7 @@ from orchestrator.explorer.dependencies import (
     State,
     get_analysis_group,
 )
+from orchestrator.explorer.downloads import Save, download
 from orchestrator.explorer.render import render
 
 router = APIRouter()
@@ -49,6 +51,7 @@ def show_tree(
     k: ClusterCount = None,
     shown: str = "",
     page: PageNumber = 1,
+    save: Save = "",
 ) -> Response:
     """Show an analysis's tree cut into k clusters; by default the latest analysis, at its own cut.
 
@@ -66,11 +69,10 @@ def show_tree(
     k = min(k or len(stored), tree.max_clusters) if tree else 1
 
     listing = browse.Page.within(k, page, _CLUSTERS_PER_PAGE)
-    nodes = []
-    examples = {}
-    if tree:
-        nodes = tree.cut(k, listing.rows)
-        examples = {node.number: _examples(tree, node) for node in nodes}
+    nodes = tree.cut(k, listing.rows) if tree else []
+    if save:
+        return download(save, tree=lambda: charts.tree_chart(results.analysis, body, tree, nodes))
+    examples = {node.number: _examples(tree, node) for node in nodes} if tree else {}
     example_ids = []
     for typical, rare in examples.values():
         example_ids += typical + rare
@@ -105,6 +107,7 @@ def show_cluster(
     group: str = "",
     layers: Layers = None,
     page: PageNumber = 1,
+    save: Save = "",
 ) -> Response:
     """Show one of k clusters. `rare` lists its rarest members first, and `group` only those of that group.
 
@@ -117,6 +120,8 @@ def show_cluster(
     if not tree or not 1 <= number <= k:
         raise NotFoundError(f"This cut has {k:,} clusters, and so no cluster {number}.")
     node = tree.node(k, number)
+    if save:
+        return download(save, pose=lambda: charts.mean_pose_chart(results.analysis, body, tree, node))
 
     member_ids = tree.members(node, rare_first=rare)
     chosen_group = None

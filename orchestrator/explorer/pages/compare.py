@@ -1,23 +1,26 @@
 """Two groups' ellipses and proportions side by side, and the figures behind their numbers."""
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy import Row
 
-from artpose.analysis import measures, vitruvian
+from artpose.analysis import measures
 from artpose.analysis.contours import DRAPERIES
 from artpose.analysis.corpus import ALL, NATURAL, NATURAL_GENDER, PUBLISHED
-from artpose.analysis.measures import AGES, MEASURES, RATIOS, SIZES
-from artpose.analysis.proportions import segment_sizes
-from artpose.skeleton import JOINTS, Floats
+from artpose.analysis.measures import AGES, MEASURES
+from artpose.errors import ArtposeError
+from artpose.skeleton import JOINTS
+from artpose.spelling import fold
 from db import browse
-from db.analyses import drilldown, proportions
-from db.analyses.proportions import Cell
+from db.analyses import drilldown
 from db.analyses.results import Results
 from db.analyses.snapshots import find_analysis
+from orchestrator.captions import group_name
+from orchestrator.explorer.comparison import Comparison
 from orchestrator.explorer.dependencies import Db, OptionalId, PageNumber, State, get_analysis_group
+from orchestrator.explorer.downloads import Save, download
 from orchestrator.explorer.render import render
 
 router = APIRouter()
@@ -25,32 +28,12 @@ router = APIRouter()
 # These groups are offered for comparison whatever the column.
 _REFERENCE_GROUPS = (ALL, NATURAL, NATURAL_GENDER, PUBLISHED)
 
-_Cells: TypeAlias = dict[Cell, dict[str, Row[Any]]]
 
+class _Choice(NamedTuple):
+    """What was typed for one side, and the groups that it may mean."""
 
-class Side(NamedTuple):
-    """One of the two groups, with its rows of the public views."""
-
-    group: Row[Any]
-    ellipses: dict[str, Row[Any]]
-    """By joint."""
-    cell: Cell | None
-    """None if the group has no figure of the chosen age and drapery."""
-    estimates: dict[str, Row[Any]]
-    """By measure."""
-    counts: drilldown.Rows
-
-    @property
-    def pose(self) -> Floats:
-        """The (15, 2) centres of the ellipses, NaN where there is none."""
-        centres = {joint: (row.x, row.y) for joint, row in self.ellipses.items()}
-        return np.array([centres.get(joint, (np.nan, np.nan)) for joint in JOINTS])
-
-    @property
-    def sizes(self) -> Floats:
-        """The (10, 2) lengths and widths of the segments, NaN where there is none."""
-        values = [self.estimates[measure].value if measure in self.estimates else None for measure in SIZES]
-        return segment_sizes(np.array(values, float))
+    typed: str
+    candidates: list[Row[Any]]
 
 
 @router.get("/compare")
@@ -64,54 +47,58 @@ def compare_groups(
     b: str = "",
     drapery: str = "",
     age: str = "",
+    shown: str = "",
+    save: Save = "",
 ) -> Response:
-    """Compare the groups with the keys `a` and `b`, from those of the column `by`.
+    """Compare the groups `a` and `b`, each given by its key, its name or a part of that, from those of the column `by`.
 
-    A choice that the analysis does not offer, as after switching to another analysis, falls back to a default.
+    The page's form says whose groups were `shown`. After a switch of analysis or column, a name that no longer fits
+    gives way to a default.
     """
     analyses = drilldown.recent(connection, analysis)
     if not analyses:
         return render(request, "no_analysis", section="Compare")
     results = Results(connection, analysis)
     groups = [group for group in state.analysis_groups(results.analysis.analysis_id) if group.figures is not None]
+    if not groups:
+        return render(request, "no_analysis", section="Compare")
     columns = list(dict.fromkeys(group.grouped_by for group in groups if group.grouped_by not in _REFERENCE_GROUPS))
     if by not in columns:
         by = columns[0] if columns else ""
     offered = [group for group in groups if group.grouped_by in (by, *_REFERENCE_GROUPS)]
-    first_group, second_group = _choose_groups(offered, by, a, b)
+    these_groups = f"{results.analysis.analysis_id}-{by}"
+    choices = {"a": _Choice(a, _groups_called(a, offered)), "b": _Choice(b, _groups_called(b, offered))}
+    unclear = {name: each for name, each in choices.items() if each.typed.strip() and len(each.candidates) != 1}
+    if shown not in ("", these_groups):
+        unclear = {}
 
-    by_torso = proportions.is_scaled_by_torso(results)
-    if not by_torso:
-        age = "any"
-    elif age not in AGES:
-        age = AGES[0]
-    first_cells = _cells(results, first_group, age)
-    second_cells = _cells(results, second_group, age)
-    if drapery not in DRAPERIES:
-        drapery = _default_drapery(first_cells, second_cells)
-    first = _load_side(results, first_group, first_cells, drapery)
-    second = _load_side(results, second_group, second_cells, drapery)
-    scale = "torso_length" if by_torso else "head_length"
+    first, second = _fill_in_defaults(list(choices.values()), offered, by)
+    comparison = Comparison(results, (first, second), age, drapery)
+    if save and unclear:
+        raise ArtposeError("This address does not name two groups of the analysis. Open it without `save` to choose.")
+    if save:
+        return download(save, ellipses=comparison.ellipse_chart, contours=comparison.contour_chart)
+    # With every default spelt out, so that a link from the page means the same after the next analysis.
+    address = {
+        "analysis": results.analysis.analysis_id,
+        "by": by,
+        "a": first.key,
+        "b": second.key,
+        "drapery": comparison.drapery,
+        "age": comparison.age,
+    }
     return render(
         request,
         "compare",
         analyses=analyses,
         analysis=results.analysis,
         columns=columns,
-        by=by,
-        offered=offered,
-        drapery=drapery,
-        sides=[first, second],
-        age=age,
-        by_torso=by_torso,
-        measures=[measure for measure in ((*RATIOS, *SIZES) if by_torso else SIZES) if measure != scale],
+        offered=[group_name(group) for group in offered],
+        shown=these_groups,
+        unclear=unclear,
+        address=address,
+        comparison=comparison,
         words=measures,
-        differences=proportions.differences(results, first.cell, second.cell) if first.cell and second.cell else {},
-        outline=vitruvian.outline(),
-        t_poses=[
-            vitruvian.t_pose(first.sizes, second.sizes, bones=by_torso),
-            vitruvian.t_pose(second.sizes, first.sizes, bones=by_torso),
-        ],
     )
 
 
@@ -167,50 +154,28 @@ def list_counted_figures(
     )
 
 
-def _choose_groups(offered: list[Row[Any]], column: str, first_key: str, second_key: str) -> tuple[Row[Any], Row[Any]]:
-    """Return the groups with these keys. The defaults are the column's largest named groups."""
+def _groups_called(typed: str, offered: Sequence[Row[Any]]) -> list[Row[Any]]:
+    """Return the group with this key or name or, failing that, all whose names hold each of its words."""
+    if not typed.strip():
+        return []
+    exact = [group for group in offered if typed in (group.key, group_name(group))]
+    if exact:
+        return exact
+    key = fold(typed)
+    words = key.replace(",", " ").split()
+    names = [(group, fold(group_name(group))) for group in offered]
+    same = [group for group, name in names if name == key]
+    return same or [group for group, name in names if all(word in name for word in words)]
+
+
+def _fill_in_defaults(choices: Sequence[_Choice], offered: Sequence[Row[Any]], column: str) -> list[Row[Any]]:
+    """Return each choice's group or, where it means none or several, the column's largest that is still free."""
 
     def preference(group: Row[Any]) -> tuple[bool, int]:
         is_named_in_column = group.grouped_by == column and group.group_name is not None
         return is_named_in_column, group.figures
 
-    defaults = sorted(offered, key=preference, reverse=True)
-    by_key = {group.key: group for group in offered}
-    first = by_key.get(first_key, defaults[0])
-    default_second = next((group for group in defaults if group is not first), first)
-    return first, by_key.get(second_key, default_second)
-
-
-def _group_columns(group: Row[Any]) -> dict[str, Any]:
-    """Return the values that identify a group in the public views."""
-    return {"grouped_by": group.grouped_by, "group_name": group.group_name}
-
-
-def _cells(results: Results, group: Row[Any], age: str) -> _Cells:
-    cells = proportions.estimates(results, group.grouped_by, group.group_name)
-    return {cell: rows for cell, rows in cells.items() if cell.age == age}
-
-
-def _cell_in(cells: _Cells, drapery: str) -> Cell | None:
-    return next((cell for cell in cells if cell.drapery in (drapery, "any")), None)
-
-
-def _default_drapery(*groups: _Cells) -> str:
-    """Return the drapery of which the smaller group has most works."""
-
-    def works(cells: _Cells, drapery: str) -> int:
-        cell = _cell_in(cells, drapery)
-        return int(cells[cell]["torso_length"].artworks) if cell else 0
-
-    return max(DRAPERIES, key=lambda drapery: sorted(works(cells, drapery) for cells in groups))
-
-
-def _load_side(results: Results, group: Row[Any], cells: _Cells, drapery: str) -> Side:
-    cell = _cell_in(cells, drapery)
-    return Side(
-        group=group,
-        ellipses={row.joint: row for row in results.rows("ellipses", **_group_columns(group))},
-        cell=cell,
-        estimates=cells[cell] if cell else {},
-        counts=results.rows("analysis_counts", **_group_columns(group)),
-    )
+    chosen = [choice.candidates[0] if len(choice.candidates) == 1 else None for choice in choices]
+    largest_first = sorted(offered, key=preference, reverse=True)
+    free = (group for group in largest_first if group not in chosen)
+    return [group or next(free, largest_first[0]) for group in chosen]

@@ -13,8 +13,10 @@ from artpose.skeleton import ANGLES, SEGMENTS, Floats
 from db import browse, search
 from db.analyses import drilldown
 from db.figures import load_figures
+from orchestrator.explorer import charts
 from orchestrator.explorer.cluster_tree import hide_rare_joints
 from orchestrator.explorer.dependencies import Db, Id, Layers, Order, PageNumber, State, get_figure
+from orchestrator.explorer.downloads import Save, download
 from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.pages.characters import classify_figure
 from orchestrator.explorer.pose_search import load_hits
@@ -59,7 +61,13 @@ def list_figures(
 
 @router.get("/figures/{figure_id}")
 def show_figure(
-    request: Request, state: State, connection: Db, figure_id: Id, layers: Layers = None, mirror: bool = False
+    request: Request,
+    state: State,
+    connection: Db,
+    figure_id: Id,
+    layers: Layers = None,
+    mirror: bool = False,
+    save: Save = "",
 ) -> Response:
     """Show a figure's angles, segments, clusters, character and nearest poses."""
     figure = get_figure(connection, figure_id)
@@ -74,6 +82,18 @@ def show_figure(
         )
     except ArtposeError as error:
         search_problem = str(error)
+    hits = load_hits(connection, matches)
+    segments = _t_pose_segments(measurements)
+    by_torso = bool(measurements.has_dimensions.any())
+    classifications = classify_figure(connection, figure)
+    if save:
+        probabilities = {each.classifier.name: each.probabilities for each in classifications}
+        return download(
+            save,
+            timeline=lambda: charts.timeline_chart(connection, hits, figure),
+            build=lambda: charts.t_pose_chart(figure, segments, by_torso),
+            probabilities=lambda: charts.probability_chart(figure, probabilities),
+        )
 
     clusters = drilldown.clusters_of(connection, figure_id)
     typical_ids = []
@@ -85,15 +105,15 @@ def show_figure(
         figure=figure,
         layers=layers or ["skeletons"],
         angles=_known_angles(measurements),
-        segments=_t_pose_segments(measurements),
-        by_torso=measurements.has_dimensions.any(),
+        segments=segments,
+        by_torso=by_torso,
         has_mask=measurements.masks.any(),
         outline=vitruvian.outline(),
-        classifications=classify_figure(connection, figure),
+        classifications=classifications,
         clusters=[(cluster, hide_rare_joints(cluster.skeleton, cluster.seen)) for cluster in clusters],
         typical=browse.figures_by_id(connection, typical_ids),
         mirror=mirror,
-        hits=load_hits(connection, matches),
+        hits=hits,
         search_problem=search_problem,
     )
 

@@ -15,8 +15,9 @@ from artpose.search import Likeness
 from artpose.search.distance import require_searchable
 from artpose.skeleton import Floats
 from db import search
-from orchestrator.explorer import geometry, stick_figure
+from orchestrator.explorer import charts, geometry, stick_figure
 from orchestrator.explorer.dependencies import Db, Layers, OptionalId, State, get_figure
+from orchestrator.explorer.downloads import Save, download
 from orchestrator.explorer.filters import CurrentFilter
 from orchestrator.explorer.pose_search import load_hits
 from orchestrator.explorer.render import render
@@ -52,6 +53,7 @@ def search_by_pose(
     timeline: bool = False,
     layers: Layers = None,
     limit: Annotated[int, Query(ge=1, le=_MAX_LIMIT)] = _DEFAULT_LIMIT,
+    save: Save = "",
 ) -> Response:
     """Search for `pose`; without it for the pose of `figure`, in other works; without either for a standing pose."""
     query_figure = None
@@ -76,6 +78,11 @@ def search_by_pose(
     except ArtposeError as error:
         search_problem = str(error)
     milliseconds = 1000 * (time.perf_counter() - start)
+    hits = load_hits(connection, matches)
+    if save:
+        return download(
+            save, timeline=lambda: charts.timeline_chart(connection, hits, query_figure, current_filter.terms)
+        )
 
     canvas_pose = stick_figure.fit_to_canvas(query) if query_figure else query
     handles = stick_figure.with_midpoints(stick_figure.fill_missing(canvas_pose, stick_figure.CANVAS))
@@ -93,7 +100,7 @@ def search_by_pose(
         limit=limit,
         default_limit=_DEFAULT_LIMIT,
         max_limit=_MAX_LIMIT,
-        hits=load_hits(connection, matches),
+        hits=hits,
         search_problem=search_problem,
         is_refreshing=state.pose_search.is_refreshing,
     )

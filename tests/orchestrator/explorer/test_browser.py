@@ -297,15 +297,19 @@ def test_the_tree_is_cut_and_navigated(page, corpus):
 
 def test_two_groups_are_compared_and_every_count_leads_to_its_figures(page, client, corpus):
     page.goto("/compare")
-    page.get_by_label("Against").select_option(label="All figures")
-    expect(page).to_have_url(re.compile("b=all"))
+    page.get_by_label("Against", exact=True).fill("all fig")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Against", exact=True)).to_have_value("All figures")
     ((area,),) = corpus.sql("SELECT area FROM ellipses WHERE grouped_by = 'all' AND joint = 'left_wrist'")
     expect(page.get_by_role("row", name="Left wrist").get_by_role("cell").nth(2)).to_contain_text(f"{area:,.0f}")
-    for drawing in ("#ellipses .a ellipse", "#ellipses .b ellipse", "#contours .b polygon"):
-        expect(page.locator(drawing).first).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save the ellipses as SVG").click()
+    assert "against All figures" in download.value.path().read_text()
     # The gallery's schools have four undraped works or fewer here.
     expect(page.get_by_role("row", name="Torso width", exact=False).last).to_contain_text("too few works")
-    counts = page.locator("#results section a").evaluate_all("links => links.map(a => [a.href, +a.textContent])")
+    counts = page.locator("#results a[href^='/compare/figures']").evaluate_all(
+        "links => links.map(a => [a.href, +a.textContent])"
+    )
     assert len(counts) > 30
     for link, count in dict(counts).items():
         assert client.get(link).text.count('<a class="tile"') == count > 0, link
