@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
+from artpose.analysis.poses import Integers
 from artpose.errors import ArtposeError
 from artpose.search import Group, Likeness, Match, PoseIndex, groups_like, recurring_groups
 from artpose.search.distance import require_searchable
 from artpose.search.groups import WITHIN
-from artpose.skeleton import JOINTS, Floats
+from artpose.skeleton import JOINTS, Floats, Poses
 from db.bulk import copy_out
 from db.bulk import one_of as one_of
 from db.columns import here_or_in_a_copy
@@ -22,30 +23,36 @@ from db.views import current_figures, current_traits
 
 _DEFAULT_LIKENESS = Likeness()
 _BIGINT_LIMIT = 2**63
+_FEW_FIGURES = 10_000
 
 
 def load_index(connection: Connection, *conditions: ColumnElement[bool]) -> PoseIndex:
     """Return an index of the figures that meet conditions on `selection.FIGURES`. Keep it to search many times."""
-    columns = (
-        current_figures.c.figure_id,
-        current_figures.c.artwork_id,
-        current_figures.c.keypoints[1 : 3 * len(JOINTS)],
-        func.coalesce(current_traits.c.sides_sure, True),
-    )
-    figures = FIGURES if conditions else current_figures
-    with_traits = figures.outerjoin(current_traits, current_traits.c.figure_id == current_figures.c.figure_id)
-    query = select(*columns).select_from(with_traits).where(*conditions)
-    fields = [(np.int64, ()), (np.int64, ()), (np.float32, (len(JOINTS), 3)), (np.bool_, ())]
-    ids, artwork_ids, keypoints, sides_sure = copy_out(connection, query, fields)
-    return PoseIndex.of(np.ascontiguousarray(keypoints[..., :2]), ids, artwork_ids, sides_sure)
+    ids, artwork_ids, poses = _load_poses(connection, conditions)
+    # Joined to the traits, the poses would all go through a hash table, which spills to disk.
+    unsure = select(current_traits.c.figure_id).where(~current_traits.c.sides_sure)
+    if len(ids) <= _FEW_FIGURES:
+        unsure = unsure.where(one_of(current_traits.c.figure_id, ids))
+    (unsure_ids,) = copy_out(connection, unsure, [(np.int64, ())])
+    return PoseIndex.of(poses, ids, artwork_ids, ~np.isin(ids, unsure_ids))
+
+
+def _load_poses(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> tuple[Integers, Integers, Poses]:
+    """Return the ids of the figures that meet conditions, their artworks' ids, and their poses."""
+    own = current_figures.c
+    query = select(own.figure_id, own.artwork_id, own.keypoints[1 : 3 * len(JOINTS)])
+    query = query.select_from(FIGURES if conditions else current_figures).where(*conditions)
+    fields = [(np.int64, ()), (np.int64, ()), (np.float32, (len(JOINTS), 3))]
+    ids, artwork_ids, keypoints = copy_out(connection, query, fields)
+    return ids, artwork_ids, np.ascontiguousarray(keypoints[..., :2])
 
 
 def figure_pose(connection: Connection, figure_id: int) -> tuple[Floats, int]:
     """Return a figure's (15, 2) pose, and its artwork's id."""
     if abs(figure_id) < _BIGINT_LIMIT:
-        index = load_index(connection, current_figures.c.figure_id == figure_id)
-        if index:
-            return index.poses[0], int(index.artworks[0])
+        _, artwork_ids, poses = _load_poses(connection, [current_figures.c.figure_id == figure_id])
+        if len(poses):
+            return poses[0], int(artwork_ids[0])
     raise ArtposeError(f"There is no figure {figure_id}. The relation `figures` lists them.")
 
 
