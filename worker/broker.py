@@ -51,12 +51,18 @@ def _with_verification(url: str) -> str:
 
 def tls_options(url: str) -> dict[str, Any]:
     """Return a URL's `ssl_*` options as Celery's `broker_use_ssl` and redis-py take them."""
-    return dict(parse_url(url).get("ssl") or {})
+    return dict(_parse(url).get("ssl") or {})
+
+
+def _parse(url: str) -> dict[str, Any]:
+    # kombu 5.7's parser raises TypeError for `?virtual_host=`, which is how a socket's URL names its database.
+    parts: dict[str, Any] = parse_url(url.partition("?")[0] if url.startswith("redis+socket://") else url)
+    return parts
 
 
 def _client_options(url: str) -> dict[str, Any]:
     """Return the arguments of a Redis client that connects as kombu does."""
-    parts = parse_url(url)
+    parts = _parse(url)
     options = {"username": parts["userid"], "password": parts["password"]}
     if url.startswith("redis+socket://"):
         options["unix_socket_path"] = urlsplit(url).path
