@@ -2,7 +2,7 @@
 
 import secrets
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,13 +23,21 @@ _CELERY = ("celery.apps.worker", "celery.concurrency.prefork", "celery.worker.co
 CORPUS_WORKER = Program("celery worker corpus", "worker.run_celery", [*_CELERY, *CORPUS_TASKS.values()])
 
 
-def image_worker(model: str | None) -> Program:
+def _image_worker(model: str | None) -> Program:
     """Return the image worker. One that will run `model` on the CPU imports it before the pool is forked.
 
     torch then takes a second and 200 MB once for the whole pool.
     """
     model_modules = modules_for_cpu(model) if model else []
     return Program("celery worker images", "worker.run_celery", [*_CELERY, *IMAGE_TASKS.values(), *model_modules])
+
+
+def forkable_workers(queues: Collection[str], model: str) -> list[Program]:
+    """Return the workers of `queues`, "images" or "corpus" or both, that a spare process can become on this host."""
+    programs = [CORPUS_WORKER] if "corpus" in queues else []
+    if "images" in queues and placement.pins_to_cores():
+        programs.append(_image_worker(model))
+    return programs
 
 
 class LocalWorkers:
@@ -107,7 +115,7 @@ class LocalWorkers:
             environment["OMP_NUM_THREADS"] = str(first.threads)
             environment["VIPS_CONCURRENCY"] = str(first.threads)
         config = WorkerConfig(name=self._name(model.id), model=model, places=places)
-        self._start(model.id, image_worker(None if first.gpu else model.name), config, environment)
+        self._start(model.id, _image_worker(None if first.gpu else model.name), config, environment)
 
     def _start(
         self, model_id: int | None, program: Program, config: WorkerConfig, environment: Mapping[str, str]

@@ -21,7 +21,7 @@ from worker.broker import Problem, describe, find_problem
 from worker.wakeups import Sleeper
 
 _MIN_PAUSE_SECONDS = 0.1
-_MAX_PAUSE_SECONDS = 0.6
+_MAX_PAUSE_SECONDS = 1
 _SLEEP_SECONDS = 0.4
 """With nothing to send, how long the loop waits unless a worker wakes it."""
 _OUTAGE_PAUSE_SECONDS = 1

@@ -17,9 +17,8 @@ from db.work import jobs, runs, status
 from db.work.runs import Run
 from db.work.workers import announce_start
 from orchestrator import importing_modules, report, summaries
-from orchestrator.dispatch import placement
 from orchestrator.dispatch.feeder import Round, Scope
-from orchestrator.dispatch.local_workers import CORPUS_WORKER, image_worker
+from orchestrator.dispatch.local_workers import forkable_workers
 from orchestrator.dispatch.loop import open_dispatcher
 from orchestrator.dispatch.progress import ProgressDisplay
 from orchestrator.dispatch.run_report import ensure_report
@@ -47,11 +46,8 @@ def prepare_children(models: str | None, *, with_flower: bool, preload: bool = F
     if preload:
         with importing_modules():
             import_module("scipy.special")  # Both workers and the report need it.
-    programs = []
-    if Settings().broker_url is None:
-        programs.append(CORPUS_WORKER)
-        if placement.pins_to_cores():
-            programs.append(image_worker(models or DEFAULT_MODEL))
+    queues = ("images", "corpus") if Settings().broker_url is None else ()
+    programs = forkable_workers(queues, models or DEFAULT_MODEL)
     if with_flower:
         programs.append(FLOWER)
     with spare_processes(programs, preload=preload):

@@ -13,10 +13,12 @@ from db.work.workers import announce_start
 from migrations import schema
 from orchestrator import session
 from orchestrator.dispatch.feeder import EVERYTHING, Round
+from orchestrator.dispatch.local_workers import forkable_workers
 from orchestrator.dispatch.loop import Dispatcher, open_dispatcher
 from orchestrator.dispatch.run_report import Reporter
 from orchestrator.servers import daemon
-from orchestrator.servers.flower import run_flower
+from orchestrator.servers.children import spare_processes
+from orchestrator.servers.flower import FLOWER, run_flower
 from orchestrator.terminal import Notices
 from worker.app import LOG_FORMAT
 from worker.config import ModelConfig
@@ -28,6 +30,7 @@ def run_worker(queues: Collection[str], models: str, processes: int | None) -> N
     """Work on `queues`, "images" or "corpus" or both, until interrupted."""
     _log_to_stderr()
     with (
+        spare_processes(forkable_workers(queues, models), preload=True),
         session.database(create=True) as engine,
         open_dispatcher(engine, None, log.warning) as dispatcher,
         _start_workers(dispatcher, queues, models, processes),
@@ -47,6 +50,8 @@ def run_daemon(queues: Collection[str], models: str, *, with_flower: bool, host:
     _log_to_stderr()
     settings = Settings()
     with ExitStack() as stack:
+        programs = forkable_workers(queues, models) + ([FLOWER] if with_flower else [])
+        stack.enter_context(spare_processes(programs, preload=True))
         stack.enter_context(daemon.single_instance(settings))
         engine = stack.enter_context(session.database(create=True))
         dispatcher = stack.enter_context(open_dispatcher(engine, settings.folder("logs"), log.warning))

@@ -3,7 +3,7 @@ import pytest
 from orchestrator.dispatch.loop import next_pause
 
 
-@pytest.mark.parametrize(("window_seconds", "settled"), [(0.05, 0.1), (1.2, 0.3), (60, 0.6)])
+@pytest.mark.parametrize(("window_seconds", "settled"), [(0.05, 0.1), (1.2, 0.3), (60, 1)])
 def test_the_pause_settles_at_a_quarter_of_the_time_that_the_window_lasts(window_seconds, settled):
     pause = 0.6
     for _ in range(5):
