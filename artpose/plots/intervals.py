@@ -28,8 +28,8 @@ class IntervalRow(NamedTuple):
     """Its values are ruled down through the rows below it, as far as the next such row."""
 
 
-def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: str) -> Plate:
-    """Draw a column for each title. An interval that runs off its axis ends in an arrow, and NaN reads `missing`."""
+def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: str, *, cuts: bool = True) -> Plate:
+    """Draw a column for each title. NaN reads `missing`. With `cuts`, an unusually long interval ends in an arrow."""
     bottom = _TOP + len(rows) * _ROW_HEIGHT
     plate = Plate(bottom + 10)
     ys = _TOP + _ROW_HEIGHT * np.arange(len(rows))
@@ -49,7 +49,8 @@ def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: 
         for y in ys[~is_known]:
             plate.text(middle, y + 2, missing, size=6, colour=GREY, style="italic")
         if is_known.any():
-            _draw_column(plate, intervals, references, ys, left, width - 2 * _PADDING)
+            ticks = axis_ticks(intervals) if cuts else ticks_around(np.nanmin(intervals), np.nanmax(intervals), 4)
+            _draw_column(plate, intervals, ticks, references, ys, left, width - 2 * _PADDING)
     return plate
 
 
@@ -63,8 +64,9 @@ def axis_ticks(intervals: Floats) -> Floats:
     return ticks_around(max(start, 0), end, 4)
 
 
-def _draw_column(plate: Plate, intervals: Floats, references: list[int], ys: Floats, left: float, width: float) -> None:
-    ticks = axis_ticks(intervals)
+def _draw_column(
+    plate: Plate, intervals: Floats, ticks: Floats, references: list[int], ys: Floats, left: float, width: float
+) -> None:
     start, *_, end = ticks
 
     def x_of(value: Floats) -> Floats:

@@ -115,7 +115,7 @@ def _draw_strip(plate: Plate, tiles: Sequence[Tile], x: float, y: float, step: f
     for index, tile in enumerate(tiles):
         left = x + index * step
         plate.picture(tile.rgb, Box(left, y, side, side))
-        plate.text(left, y + side + 7, tile.title, size=6.5, align="left", colour=GREY, room=side)
+        plate.text(left, y + side + 7, tile.title, size=6.5, align="left", colour=GREY, room=side - 3)
 
 
 def tile_plate(tiles: Sequence[Tile], columns: int) -> Plate:

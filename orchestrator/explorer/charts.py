@@ -196,8 +196,8 @@ def audit_chart(audit: Row[Any], name: str, strata: Sequence[tuple[Row[Any], Est
     return Chart(
         f"audit-{audit.audit_id}",
         f"How many figures truly fit “{name}”, in {audit.among}",
-        interval_plate(intervals, ["Figures that are right, estimated"], ""),
+        interval_plate(intervals, ["Figures that are right, estimated"], "", cuts=False),
         Numbers(("label", "stratum", "figures", "judged", "measure", "value", "low", "high"), rows),
-        " ".join(["With 95% intervals. An arrow marks one that runs on.", *shares]),
+        " ".join(["With 95% intervals.", *shares]),
         f"artpose, audit {audit.audit_id}.",
     )

@@ -77,7 +77,8 @@ def _clusters_section(report: ReportContext, body: Body, title: str, method: str
         blocks.append(_dendrogram_chart(report, body, clusters))
     if has_sheets:
         claims = report.results.over_represented(body)
-        blocks.append(_explain_claims(report, has_claims=bool(claims)))
+        if is_first or claims:
+            blocks.append(_explain_claims(report, has_claims=bool(claims)))
         if is_first and clusters[0].continuum is not None:
             blocks.append(_CONTINUUM)
         blocks.append(_sheets_chart(report, body, clusters, claims))

@@ -6,12 +6,19 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from fastapi.testclient import TestClient
 from PIL import Image
+from playwright.sync_api import expect
 
+from artpose.audit import Stratum
+from artpose.formats.labels import Label
+from db import audits
 from orchestrator.explorer.app import create_app
 from orchestrator.explorer.state import ExplorerState
+from orchestrator.report import write_report
 from tests.stick_figures import ARMS_UP, BUILD, STANDING, add_works, analysed, like
 
 HOKUSAI = "=葛飾北斎 $x^$ <b>"
@@ -20,7 +27,7 @@ FRONT = {"view": "front", "posture": "standing"}
 
 
 @pytest.fixture(scope="module")
-def site(new_database):
+def archive(new_database):
     engine = new_database()
     for seed, (artist, pose, widths, drapery, count) in enumerate([
         (RUBENS, STANDING, 1.4, "undraped", 8),
@@ -33,9 +40,19 @@ def site(new_database):
         add_works(engine, poses, build=BUILD * [1, widths], artist=artist, year=1600 + 70 * seed, labels=labels)
     analysed(engine, clusters=2, by=["artist"])
     analysed(engine, clusters=2, by=["artist"], method="paper")
-    app = create_app(ExplorerState(engine, "somebody"), login=None, token="token")
-    yield TestClient(app, base_url="http://localhost", headers={"Authorization": "token token"})
+    with engine.begin() as connection:
+        strata = [Stratum("members", 8, np.arange(1, 5)), Stratum("the rest", 12, np.arange(9, 13))]
+        audit_id = audits.start(connection, Label("character", HOKUSAI), strata, among="all", words="", author="A")
+        audits.judge(connection, audit_id, {each: each < 10 for each in (1, 2, 3, 4, 9, 10, 11, 12)}, "A")
+        audits.finish(connection, audit_id)
+    yield engine
     engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def site(archive):
+    app = create_app(ExplorerState(archive, "somebody"), login=None, token="token")
+    return TestClient(app, base_url="http://localhost", headers={"Authorization": "token token"})
 
 
 def compare(site, **query):
@@ -61,6 +78,7 @@ def rows_of(response):
         ("/clusters?analysis=1&k=3", 1, "standing"),
         ("/clusters/1?analysis=1&k=1", 1, "standing"),
         ("/figures/12", 2, "=葛飾北斎"),
+        ("/audits/1", 1, "葛飾北斎"),
         ("/search?timeline=1&artist=rubens&limit=3", 1, RUBENS),
     ],
 )
@@ -113,3 +131,15 @@ def test_counts_follow_the_drapery_and_lead_back_to_the_comparison(site):
     (back,) = links(figures, r"/compare\?")
     assert words(site.get(back)) == words(page)
     assert "Neither" not in words(compare(site, a="rubens", b="北斎", drapery="unknown"))
+
+
+def test_the_report_passes_axe_in_the_dark_on_a_phone_and_prints_in_ink(archive, browser, tmp_path):
+    page = browser.new_page(viewport={"width": 360, "height": 800}, color_scheme="dark")
+    page.goto(write_report(archive, tmp_path, 1).as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
+    heading = page.locator("#ellipses text").first
+    expect(heading).to_have_css("fill", "rgb(235, 229, 218)")
+    page.emulate_media(media="print")
+    expect(heading).to_have_css("fill", "rgb(38, 34, 30)")
+    page.close()

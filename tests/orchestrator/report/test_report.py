@@ -47,7 +47,7 @@ def page(new_database, tmp_path_factory):
     engine.dispose()
 
 
-def test_it_has_every_chart_as_svg_and_png(page):
+def test_it_has_every_chart_as_svg_png_and_csv(page):
     figures = page.parent / "figures"
     assert {path.stem for path in figures.glob("*.png")} >= {
         "overlays", "ellipses", "ellipses-by-artist", "contours", "contours-of-figures", "contours-compared-unknown",
@@ -57,8 +57,20 @@ def test_it_has_every_chart_as_svg_and_png(page):
     }  # fmt: skip
     for path in figures.glob("*.png"):
         assert ElementTree.parse(path.with_suffix(".svg")).getroot().tag.endswith("svg")
+        assert len(path.with_suffix(".csv").read_text().splitlines()) > 1
     assert cv2.imread(figures / "ellipses.png").shape[1] == 2100
     assert green_share(figures / "clusters-whole.png") > 0.2
+
+
+def test_a_saved_chart_names_its_groups(page):
+    for name in ("ellipses-by-artist", "contours-compared-unknown", "proportions-by-artist"):
+        path = page.parent / "figures" / name
+        drawn = " ".join(ElementTree.parse(path.with_suffix(".svg")).getroot().itertext())
+        assert HOSTILE in drawn and "Slight" in drawn
+        with path.with_suffix(".csv").open(encoding="utf-8-sig", newline="") as file:
+            assert {f"'{HOSTILE}", "Slight"} <= {row["group_name"] for row in csv.DictReader(file)}
+    over_time = ElementTree.parse(page.parent / "figures" / "clusters-over-time-whole.svg").getroot()
+    assert {"1500", "1600", "1700", "1800", "1900", "2000"} <= set(over_time.itertext())
 
 
 def test_the_page_loads_nothing_and_its_links_lead_somewhere(page):
