@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artpose.analysis.blocks import in_blocks
 from artpose.analysis.features import BonePrior, directions
 from artpose.analysis.poses import Flags, Integers, body_size, mirrored
 from artpose.ranges import expand_ranges
-from artpose.search.distance import Likeness, pose_moments, squared_distances
+from artpose.search.distance import Likeness, Moments, pose_moments, squared_distances
 from artpose.search.groups import WITHIN, FigurePairs, Group, assemble_groups, has_enough_joints
 from artpose.search.index import PoseIndex, sides_exchanged
 from artpose.skeleton import JOINT, Floats, Poses
@@ -24,7 +25,8 @@ _CANDIDATES_PER_POINT = 8
 _MAX_GAP = 3
 # The tree may answer with a point that is this share farther than the nearest, and is many times faster for it.
 _KD_TREE_EPS = 2.0
-_CHUNK_SIZE = 65_536
+# The moments of so many pairs stay in the processor's cache.
+_CHUNK_SIZE = 2048
 
 
 class _RowsByArtwork(NamedTuple):
@@ -34,6 +36,42 @@ class _RowsByArtwork(NamedTuple):
     artwork_ids: Integers
     starts: Integers
     counts: Integers
+
+
+class _Comparer:
+    """Compares any rows of an index in pairs. Each pose's moments are worked out once, and lie together in memory."""
+
+    def __init__(self, index: PoseIndex, mirror: bool) -> None:
+        self.index = index
+        poses = np.concatenate([index.poses, mirrored(index.poses)]) if mirror else index.poses
+        self._as_given = _moments_by_row(poses)
+        self._exchanged = _moments_by_row(sides_exchanged(poses))
+
+    def compare(self, rows: Integers, other_rows: Integers, is_mirrored: Flags) -> FigurePairs:
+        query_rows = rows + len(self.index) * is_mirrored
+        distances = self._squared_distances(self._as_given, query_rows, other_rows)
+        other_way = np.full(len(rows), np.inf, np.float32)
+        in_doubt = ~(self.index.sides_sure[rows] & self.index.sides_sure[other_rows])
+        other_way[in_doubt] = self._squared_distances(self._exchanged, query_rows[in_doubt], other_rows[in_doubt])
+        return FigurePairs(rows, other_rows, is_mirrored, np.minimum(distances, other_way), other_way < distances)
+
+    def _squared_distances(self, moments: Floats, rows: Integers, other_rows: Integers) -> Floats:
+        distances = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), _CHUNK_SIZE):
+            chunk = slice(start, start + _CHUNK_SIZE)
+            queries = _gather(moments, rows[chunk])
+            distances[chunk] = squared_distances(queries, _gather(self._as_given, other_rows[chunk]), Likeness())
+        return distances
+
+
+@in_blocks
+def _moments_by_row(poses: Poses) -> Floats:
+    """Return (n, 4, 13) moments."""
+    return np.ascontiguousarray(np.moveaxis(pose_moments(poses), -1, 0))
+
+
+def _gather(moments_by_row: Floats, rows: Integers) -> Moments:
+    return np.ascontiguousarray(np.moveaxis(moments_by_row.take(rows, axis=0), 0, -1))
 
 
 def recurring_groups(index: PoseIndex, *, mirror: bool = False, within: float = WITHIN) -> list[Group]:
@@ -48,8 +86,9 @@ def recurring_groups(index: PoseIndex, *, mirror: bool = False, within: float = 
     artwork_ids, starts, counts = np.unique(index.artworks[rows], return_index=True, return_counts=True)
     by_artwork = _RowsByArtwork(rows, artwork_ids, starts, counts)
     neighbours = _neighbouring_figures(index, by_artwork)
-    candidates = _candidate_artworks(index, neighbours, mirror, within)
-    pairs = _compare_all_figures(index, by_artwork, candidates)
+    comparer = _Comparer(index, mirror)
+    candidates = _candidate_artworks(comparer, neighbours, mirror, within)
+    pairs = _compare_all_figures(comparer, by_artwork, candidates)
     return assemble_groups(index, pairs[pairs.squared_distances <= within**2], within)
 
 
@@ -86,8 +125,9 @@ def _anchors(poses: Poses) -> Floats:
     return np.where(np.isnan(necks), np.nanmean(poses, axis=1), necks)
 
 
-def _candidate_artworks(index: PoseIndex, neighbours: Integers, mirror: bool, within: float) -> Integers:
+def _candidate_artworks(comparer: _Comparer, neighbours: Integers, mirror: bool, within: float) -> Integers:
     """Return (k, 3) rows: two artworks in which two neighbours have similar poses, and 1 if they are mirrored."""
+    index = comparer.index
     prior = BonePrior.fit(index.poses, "whole")
     principal_axes = np.linalg.eigh(prior.covariance).eigenvectors[:, -_PRINCIPAL_COMPONENTS:]
     log_sizes = np.log(np.nan_to_num(body_size(index.poses), nan=1))
@@ -106,13 +146,18 @@ def _candidate_artworks(index: PoseIndex, neighbours: Integers, mirror: bool, wi
     # SciPy is slow to import, and only this search needs it.
     from scipy.spatial import KDTree
 
-    tree = KDTree(embed(index.poses, neighbours))
+    # With points and queries both in the order of a tree's leaves, a search stays in the cache: three times as fast.
+    points = embed(index.poses, neighbours)
+    by_leaf = KDTree(points).indices
+    neighbours = neighbours[by_leaf]
+    tree = KDTree(points[by_leaf])
     count = min(_CANDIDATES_PER_POINT, len(neighbours))
 
     def search(queries: Integers, points: Floats, is_mirrored: bool) -> Integers:
-        _, nearest = tree.query(points, range(1, count + 1), eps=_KD_TREE_EPS, workers=-1)
+        order = KDTree(points).indices
+        _, nearest = tree.query(points[order], range(1, count + 1), eps=_KD_TREE_EPS, workers=-1)
         matches = neighbours[nearest.ravel()]
-        return _verify(index, np.repeat(queries, count, axis=0), matches, is_mirrored, within)
+        return _verify(comparer, np.repeat(queries[order], count, axis=0), matches, is_mirrored, within)
 
     candidates = [search(neighbours, tree.data, is_mirrored=False)]
     if mirror:
@@ -128,20 +173,19 @@ def _candidate_artworks(index: PoseIndex, neighbours: Integers, mirror: bool, wi
     return np.unique(np.concatenate(candidates), axis=0)
 
 
-def _verify(index: PoseIndex, queries: Integers, matches: Integers, is_mirrored: bool, within: float) -> Integers:
+def _verify(comparer: _Comparer, queries: Integers, matches: Integers, is_mirrored: bool, within: float) -> Integers:
     """Keep the (m, 2) neighbours whose two poses both match in another artwork, as rows of `_candidate_artworks`."""
+    artwork_of = comparer.index.artworks
+    kept = np.flatnonzero(artwork_of[queries[:, 0]] != artwork_of[matches[:, 0]])
     for member in range(2):
-        pairs = _compare(index, queries[:, member], matches[:, member], np.full(len(queries), is_mirrored))
-        similar = pairs.squared_distances <= within**2
-        elsewhere = index.artworks[pairs.rows] != index.artworks[pairs.other_rows]
-        queries = queries[similar & elsewhere]
-        matches = matches[similar & elsewhere]
-    left_figures = np.column_stack([queries[:, 0], matches[:, 0]])
-    artworks = np.sort(index.artworks[left_figures])
+        pairs = comparer.compare(queries[kept, member], matches[kept, member], np.full(len(kept), is_mirrored))
+        kept = kept[pairs.squared_distances <= within**2]
+    left_figures = np.column_stack([queries[kept, 0], matches[kept, 0]])
+    artworks = np.sort(artwork_of[left_figures])
     return np.column_stack([artworks, np.full(len(artworks), is_mirrored)])
 
 
-def _compare_all_figures(index: PoseIndex, by_artwork: _RowsByArtwork, candidates: Integers) -> FigurePairs:
+def _compare_all_figures(comparer: _Comparer, by_artwork: _RowsByArtwork, candidates: Integers) -> FigurePairs:
     """Compare every figure of each candidate's first artwork with every figure of its second."""
     rows, artwork_ids, starts, counts = by_artwork
     first_ids, second_ids, is_mirrored = candidates.T
@@ -151,19 +195,4 @@ def _compare_all_figures(index: PoseIndex, by_artwork: _RowsByArtwork, candidate
     second = second[candidate_of_figure]
     figure_of_pair, others = expand_ranges(starts[second], counts[second])
     candidate_of_pair = candidate_of_figure[figure_of_pair]
-    return _compare(index, rows[figures[figure_of_pair]], rows[others], is_mirrored[candidate_of_pair] == 1)
-
-
-def _compare(index: PoseIndex, rows: Integers, other_rows: Integers, is_mirrored: Flags) -> FigurePairs:
-    distances = np.empty(len(rows), np.float32)
-    other_way = np.full(len(rows), np.inf, np.float32)
-    in_doubt = ~(index.sides_sure[rows] & index.sides_sure[other_rows])
-    for start in range(0, len(rows), _CHUNK_SIZE):
-        chunk = slice(start, start + _CHUNK_SIZE)
-        poses = mirrored(index.poses[rows[chunk]], is_mirrored[chunk])
-        candidates = pose_moments(index.poses[other_rows[chunk]])
-        distances[chunk] = squared_distances(pose_moments(poses), candidates, Likeness())
-        doubtful = in_doubt[chunk]
-        queries = pose_moments(sides_exchanged(poses[doubtful]))
-        other_way[chunk][doubtful] = squared_distances(queries, candidates[..., doubtful], Likeness())
-    return FigurePairs(rows, other_rows, is_mirrored, np.minimum(distances, other_way), other_way < distances)
+    return comparer.compare(rows[figures[figure_of_pair]], rows[others], is_mirrored[candidate_of_pair] == 1)
