@@ -1,6 +1,7 @@
 """The decorator that makes a function a corpus job: claimed, run and recorded exactly once."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from celery.signals import task_unknown
@@ -11,9 +12,11 @@ from db.engine import first_line, storable
 from db.work import jobs
 from worker.app import CORPUS_TASKS, app
 from worker.config import WorkerConfig
-from worker.heartbeat import connect_worker, this_process
+from worker.heartbeat import PoolProcess, connect_worker, this_process
 
 JobFunction = Callable[[Connection, dict[str, Any]], dict[str, Any]]
+
+_running_in: ContextVar[PoolProcess | None] = ContextVar("running_in", default=None)
 
 
 def corpus_job(name: str) -> Callable[[JobFunction], JobFunction]:
@@ -34,6 +37,13 @@ def corpus_job(name: str) -> Callable[[JobFunction], JobFunction]:
     return register
 
 
+def report_progress(done: int, total: int) -> None:
+    """Tell whoever waits for the running job how far it has got. Outside a worker this does nothing."""
+    process = _running_in.get()
+    if process:
+        process.update_row(job_done=done, job_total=total)
+
+
 def _run_job(function: JobFunction, job_id: int) -> str:
     """Claim and run a job, and return its outcome as Flower shows it."""
     process = this_process()
@@ -48,12 +58,15 @@ def _run_job(function: JobFunction, job_id: int) -> str:
         connection.rollback()
         return "taken over by another worker"
 
+    _running_in.set(process)
     try:
         return process.retry_transaction(transaction, "REPEATABLE READ", may_give_up=True)
     except Exception as error:
         message = _failure_message(error)
         process.retry_transaction(lambda connection: jobs.end(connection, job_id, process.id, None, message))
         raise
+    finally:
+        report_progress(0, 0)
 
 
 def _failure_message(error: Exception) -> str:

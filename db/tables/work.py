@@ -48,6 +48,10 @@ workers = Table(
     Column("cause", Text),
     Column("trouble", Text),
     moment("seen_at"),
+    # How far it has got with a corpus job that counts its work; both 0 otherwise. They are not in `jobs`, whose row
+    # the job's own transaction could then no longer end.
+    Column("job_done", Integer, nullable=False, server_default="0"),
+    Column("job_total", Integer, nullable=False, server_default="0"),
 )
 
 # An image has a row here until its results or its failure are committed.

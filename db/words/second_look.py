@@ -32,8 +32,8 @@ class Looker:
         self.problems: Counter[str] = Counter()
         """Why figures were not seen, and how many for each reason."""
 
-    def look(self, figure_ids: Ids, progress: Callable[[str], None] = lambda _: None) -> Vectors:
-        """Return the figures' vectors, in their order."""
+    def look(self, figure_ids: Ids, progress: Callable[[int], None] = lambda _: None) -> Vectors:
+        """Return the figures' vectors, in their order. `progress` is told now and then how many are done."""
         query = select(current_figures.c.figure_id, current_figures.c.artwork_id)
         query = query.where(one_of(current_figures.c.figure_id, figure_ids))
         found, works = copy_out(self._connection, query, [(np.int64, ()), (np.int64, ())])
@@ -43,7 +43,7 @@ class Looker:
 
         vectors = no_vectors(len(figure_ids))
         for start in range(0, len(rows), _FIGURES_AT_ONCE):
-            progress(f"Looking at figure {start + 1:,} of {len(rows):,}")
+            progress(start)
             batch = rows[start : start + _FIGURES_AT_ONCE]
             ids = figure_ids[batch].tolist()
             figures = self._vectors(ids, works=False)
@@ -80,7 +80,8 @@ def with_vectors(connection: Connection, labelled: Labelled, progress: Callable[
     If that would be most of them, all are kept and none gets vectors. The notes say which it was.
     """
     looker = Looker(connection)
-    vectors = looker.look(np.array([example.figure_id for example in labelled.examples]), progress)
+    figure_ids = np.array([example.figure_id for example in labelled.examples])
+    vectors = looker.look(figure_ids, lambda done: progress(f"Looking at figure {done + 1:,} of {len(figure_ids):,}"))
     is_seen = np.asarray(np.isfinite(vectors).all((1, 2)))
     if is_seen.mean() < _MIN_SHARE_SEEN:
         ((reason, _),) = looker.problems.most_common(1)

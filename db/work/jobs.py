@@ -24,6 +24,7 @@ class Job:
     result: dict[str, Any] | None
     error: str | None
     finished_at: datetime | None
+    worker_id: str | None = None
 
 
 _SELECT_JOBS = select(*(jobs.c[field.name] for field in fields(Job)))
@@ -76,7 +77,7 @@ def take(connection: Connection, run_id: int | None, job_id: int | None, *, brok
                 )
                 FOR UPDATE SKIP LOCKED
             )
-            RETURNING job_id, task, status, result, error, finished_at
+            RETURNING job_id, task, status, result, error, finished_at, worker_id
         """),
         {"run_id": run_id, "job_id": job_id, "everything": everything, "empty": broker_is_empty},
     )

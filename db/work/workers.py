@@ -43,6 +43,9 @@ class Worker:
     """The error behind `cause`, in a sentence for the user."""
     device: str | None = None
     """What it runs the model on: "CPU", or "GPU" with the card's name. None for a corpus worker."""
+    job_done: int = 0
+    job_total: int = 0
+    """The things that its corpus job has to do; 0 where it has none, or one that does not count."""
 
 
 def connection_name(worker_id: str) -> str:
@@ -87,7 +90,7 @@ def get_live_workers(connection: Connection) -> list[Worker]:
     """Return the workers with a recent heartbeat. One that has only just died is still among them."""
     rows = connection.execute(
         text(f"""
-            SELECT worker_id, name, machine, pid, model_id, batch_size, cause, trouble, device
+            SELECT worker_id, name, machine, pid, model_id, batch_size, cause, trouble, device, job_done, job_total
             FROM store.workers w WHERE NOT {_IS_STALLED} ORDER BY name, pid
         """)
     )

@@ -7,6 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from db.work.workers import Worker
 from orchestrator.dispatch.feeder import Round
 from orchestrator.terminal import printable
 
@@ -34,9 +35,34 @@ class Count:
 
     def show(self, done: int, description: str | None = None) -> None:
         self._progress.update(self._bar, total=self._total, completed=done, description=description)
+        self._print_now_and_then(f"{done:,} of {self._total:,} {self._noun}")
+
+    def _print_now_and_then(self, line: str) -> None:
         if self._progress.disable and time.monotonic() > self._next_line:
             self._next_line = time.monotonic() + _LINE_INTERVAL_SECONDS
-            print(f"{done:,} of {self._total:,} {self._noun}", file=sys.stderr, flush=True)
+            print(line, file=sys.stderr, flush=True)
+
+
+class JobProgress(Count):
+    """Give `update` the state after each round of one job. Nothing shows until the job says how much it has to do."""
+
+    def __init__(self, description: str, noun: str) -> None:
+        super().__init__(description, noun)
+        self._progress.update(self._bar, visible=False)
+        self._progress.live.transient = True
+
+    def update(self, state: Round) -> None:
+        worker = _counting_worker(state)
+        if worker:
+            self._total = worker.job_total
+            self._progress.update(self._bar, visible=True)
+            self.show(worker.job_done)
+
+
+def _counting_worker(state: Round) -> Worker | None:
+    """Return the worker that holds one of the round's jobs, if it counts its work."""
+    holders = {job.worker_id for job in state.pending_jobs}
+    return next((worker for worker in state.workers if worker.worker_id in holders and worker.job_total), None)
 
 
 class ProgressDisplay(Count):
@@ -71,4 +97,8 @@ class ProgressDisplay(Count):
         step = "done"
         if state.pending_jobs:
             step = state.pending_jobs[0].task.removeprefix("artpose.").replace("_", " ")
+        worker = _counting_worker(state)
+        if worker:
+            step += f", {worker.job_done:,} of {worker.job_total:,}"
+            self._print_now_and_then(f"Corpus jobs: {step}")
         self._progress.update(self._bar, completed=self._total, description=f"Corpus jobs: {step}")

@@ -1,7 +1,8 @@
 """Corpus jobs that apply classifiers to stored figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,12 +18,13 @@ from db.characters import classifiers, scoring
 from db.characters.examples import stored_examples
 from db.selection import Selection
 from db.words.second_look import Looker
-from worker.corpus_job import corpus_job
+from worker.corpus_job import corpus_job, report_progress
 
 if TYPE_CHECKING:
     from artpose.characters.prediction import Predictor
 
 FIGURES_PER_BATCH = 4096
+_FIGURES_PER_BATCH_OF_PICTURES = 128
 
 
 class _Predictions(NamedTuple):
@@ -102,15 +104,16 @@ def _predict(
         from artpose.characters.prediction import Predictor
 
         predictor = Predictor(classifier)
-    for start in range(0, len(ids), FIGURES_PER_BATCH):
-        batch_ids, embeddings = scoring.load_embeddings(connection, ids[start : start + FIGURES_PER_BATCH])
-        vectors = None
-        if classifier.gate and classifier.gate.second_head:
-            shortlisted = classifier.shortlisted(embeddings)
-            yield _unnamed(batch_ids[~shortlisted])
-            batch_ids = batch_ids[shortlisted]
-            embeddings = embeddings[shortlisted]
-            vectors = looker.look(batch_ids)
+    has_shortlist = bool(classifier.gate and classifier.gate.second_head)
+    if has_shortlist:
+        # The whole shortlist comes first, so that the slow part has a total to show its progress against.
+        ids = yield from _shortlist(connection, classifier, ids)
+    size = _FIGURES_PER_BATCH_OF_PICTURES if predictor else FIGURES_PER_BATCH
+    for start in range(0, len(ids), size):
+        report = partial(_report, start, len(ids))
+        report(0)
+        batch_ids, embeddings = scoring.load_embeddings(connection, ids[start : start + size])
+        vectors = looker.look(batch_ids, report) if has_shortlist else None
         if predictor is None:
             yield _Predictions(batch_ids, *classifier.name(embeddings, vectors))
             continue
@@ -119,6 +122,23 @@ def _predict(
         passed = classifier.passes_gate(classifier.chances(embeddings, vectors))
         yield _unnamed(batch_ids[~passed])
         yield from _predict_from_pictures(connection, predictor, batch_ids[passed], vectors[passed])
+
+
+def _shortlist(
+    connection: Connection, classifier: Classifier, ids: scoring.Ids
+) -> Generator[_Predictions, None, scoring.Ids]:
+    """Yield the figures that their embeddings rule out, and return the others in the order of `ids`."""
+    kept = []
+    for start in range(0, len(ids), FIGURES_PER_BATCH):
+        batch_ids, embeddings = scoring.load_embeddings(connection, ids[start : start + FIGURES_PER_BATCH])
+        shortlisted = classifier.shortlisted(embeddings)
+        yield _unnamed(batch_ids[~shortlisted])
+        kept.append(batch_ids[shortlisted])
+    return ids[np.isin(ids, np.concatenate(kept))]
+
+
+def _report(before: int, total: int, done: int) -> None:
+    report_progress(before + done, total)
 
 
 def _unnamed(ids: scoring.Ids) -> _Predictions:

@@ -208,6 +208,14 @@ def test_siglip_sees_only_the_shortlist_and_once_even_if_the_job_is_cut_off(engi
     assert len(cascade) == 4
 
 
+def test_progress_is_counted_in_figures_of_the_shortlist(engine, cascade, monkeypatch):
+    reports = []
+    monkeypatch.setattr(second_look, "_FIGURES_AT_ONCE", 1)
+    monkeypatch.setattr("worker.tasks.characters.report_progress", lambda *counts: reports.append(counts))
+    score(engine)
+    assert list(dict.fromkeys(reports)) == [(0, 2), (1, 2)]
+
+
 def test_without_a_picture_the_rest_is_scored_and_the_cause_is_named(engine, cascade, tmp_path):
     (tmp_path / "2.png").unlink()
     (note,), names = score(engine)
