@@ -19,7 +19,7 @@ override IMAGES := $(value IMAGES)
 override CATALOGUE := $(value CATALOGUE)
 export IMAGES CATALOGUE
 
-.PHONY: install dev run quick test faults lint constraints
+.PHONY: install dev run quick test faults lint docs constraints
 
 install: .venv/installed
 
@@ -40,6 +40,10 @@ $(BIN)/pip:
 
 .venv/installed-dev: .venv/installed
 	$(PIP_INSTALL) --editable '.[dev]'
+	@touch $@
+
+.venv/installed-docs: .venv/installed
+	$(PIP_INSTALL) --editable '.[docs]'
 	@touch $@
 
 # zsh and dash leave the tilde of IMAGES=~/paintings as it is.
@@ -68,6 +72,11 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+
+# A warning, such as one for a broken link, fails the build.
+docs: .venv/installed-docs
+	$(BIN)/python -m sphinx --conf-dir docs --fresh-env --fail-on-warning --quiet . site
+	@echo "The manual is site/index.html."
 
 # Keeps each pin that pyproject.toml still allows, except those named in UPGRADE. It does not depend on `dev`, which
 # cannot be installed while the two files disagree.

@@ -149,10 +149,10 @@ def main(count):
         backend = connection.scalar(text("SELECT pg_backend_pid()"))
         time_explorer(subjects, [] if "ARTPOSE_DATABASE_URL" in os.environ else [psutil.Process(backend).parent()])
         figure, artwork, _ = subjects[0]
-        manual = (Path(__file__).parents[1] / "docs" / "search.md").read_text()
-        recipe = re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1].replace("VALUES (1)", f"VALUES ({figure})", 1)
+        recipe = (Path(__file__).parents[1] / "docs" / "similar.sql").read_text()
+        recipe = recipe.replace("VALUES (1)", f"VALUES ({figure})", 1)
         print(f"artpose similar --mirror: {time_command('similar', figure, '--mirror'):.1f} s", flush=True)
-        print(f"the recipe in artpose sql: {time_command('sql', recipe):.1f} s", flush=True)
+        print(f"the recipe in artpose sql: {time_command('sql', '--', recipe):.1f} s", flush=True)
         print(f"artpose borrowed ID --mirror: {time_command('borrowed', artwork, '--mirror'):.1f} s", flush=True)
         print(f"artpose borrowed --mirror: {time_command('borrowed', '--mirror'):.1f} s")
 

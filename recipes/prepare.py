@@ -2,7 +2,7 @@
 
     python recipes/prepare.py --people-art DIR --coco DIR --lsp DIR --pascal DIR --wikiart DIR OUT
 
-docs/training.md says where each comes from. Every picture that shares a name with, or looks like, one of
+recipes/README.md says where each comes from. Every picture that shares a name with, or looks like, one of
 People-Art's test split is left out, whichever data set it is in.
 """
 

@@ -3,7 +3,7 @@
     artpose run PAINTINGS && artpose embed
     python recipes/words.py
 
-It learns from every figure of the home that SigLIP has seen. docs/words.md names the paintings of the shipped map.
+It learns from every figure of the home that SigLIP has seen. recipes/README.md names the paintings of the shipped map.
 None may be from People-Art's test split.
 """
 

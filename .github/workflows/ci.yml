@@ -33,6 +33,6 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: make dev
-      - run: make lint
+      - run: make lint docs
         if: matrix.python == '3.11'
       - run: make test

@@ -4,7 +4,7 @@ One pose is translated and scaled onto the other (Procrustes without rotation), 
 Their mismatch is one minus the weighted correlation of those joints' coordinates. A joint that only one of them
 shows has a fixed cost, so that no figure gains by lacking the joints in which it would differ.
 
-The query in docs/search.md is the same formula in SQL.
+docs/similar.sql is the same formula in SQL.
 """
 
 from dataclasses import dataclass

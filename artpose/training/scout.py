@@ -1,4 +1,4 @@
-"""Train the scout on the features of the finder, which stays as it is. docs/training.md has the command."""
+"""Train the scout on the features of the finder, which stays as it is. recipes/README.md has the command."""
 
 import json
 from collections import defaultdict

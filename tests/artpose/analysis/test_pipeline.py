@@ -15,14 +15,15 @@ from artpose.errors import ArtposeError
 from artpose.skeleton import SEGMENTS
 from tests.stick_figures import ARMS_UP, BUILD, STANDING, figures_of, half_length, like, write_openpose
 
-MANUAL = Path(__file__).parents[3] / "docs" / "analyses.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "library.md"
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     write_openpose(tmp_path / "poses", "Rubens", like(ARMS_UP, 12))
     write_openpose(tmp_path / "poses", "Giotto", like(STANDING, 8))
     monkeypatch.chdir(tmp_path)
-    whole_analysis, tree_alone = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    _, section = MANUAL.read_text().split("## A whole analysis")
+    whole_analysis, tree_alone = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
 
     names = {}
     exec(whole_analysis, names)
@@ -32,7 +33,6 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     assert len(clustering.sizes) == 5
     assert clustering.sizes.sum() == 20
 
-    names = {}
     exec(tree_alone, names)
     assert names["clusters"].tolist() == clustering.tree.cut(10).tolist()
 

@@ -1,4 +1,4 @@
-"""Floors under the figures in docs/search.md, on poses that people labelled."""
+"""Floors under the figures in docs/model-card.md, on poses that people labelled."""
 
 import numpy as np
 

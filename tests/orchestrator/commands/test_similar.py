@@ -20,7 +20,7 @@ from db import search
 from db.figures import insert_figures
 from db.makers import model_id
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "search.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_another_picture_of_the_same_work_is_no_borrowing(corpus):
 
 @pytest.mark.parametrize("likeness", [Likeness(), Likeness(mirror=True), Likeness(upper=True)])
 def test_the_sql_in_the_manual_gives_what_the_library_gives(corpus, likeness):
-    query = re.search(r"```sql\n(.*?)```", MANUAL, re.DOTALL)[1]
+    query = (DOCS / "similar.sql").read_text()
     if likeness.mirror:
         query = query.replace("(way) AS (VALUES (1))", "(way) AS (VALUES (1), (-1))")
     if likeness.upper:
@@ -119,6 +119,6 @@ def test_the_sql_in_the_manual_gives_what_the_library_gives(corpus, likeness):
 
 
 def test_the_python_in_the_manual_runs(corpus):
-    example = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]
+    example = re.search(r"```python\n(.*?)```", (DOCS / "search.md").read_text(), re.DOTALL)[1]
     done = subprocess.run([sys.executable, "-c", example], env=corpus.env, capture_output=True, text=True, check=True)
     assert len(done.stdout.splitlines()) == 3
