@@ -53,7 +53,7 @@ PAGES = {
     "suggestions, words": "/suggestions?field=q&text=work 1{n}",
     "figures": "/figures?page={n}",
     "figures, a trait": "/figures?view=profile&page={n}",
-    "figures, a gesture": "/figures?gesture=contrapposto&page={n}",
+    "figures, a gesture": "/figures?gesture=arms raised&page={n}",
     "figures, words": "/figures?q=work 1{n}",
     "the grid": "/grid?page={n}",
     "the grid, a trait": "/grid?posture=standing&page={n}",

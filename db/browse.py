@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -145,13 +146,29 @@ def failed_by(cause: str) -> ColumnElement[bool]:
 
 def artwork_page(connection: Connection, conditions: Sequence[ColumnElement[bool]], order: str, number: int) -> Page:
     """Return a page of the artworks that meet conditions on `ARTWORKS`, in one of `ORDERS`."""
-    return _page(connection, select(artworks.c.artwork_id).select_from(ARTWORKS).where(*conditions), order, number)
+    with _joining_whole_tables(connection, conditions):
+        return _page(connection, select(artworks.c.artwork_id).select_from(ARTWORKS).where(*conditions), order, number)
 
 
 def count_undated(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> int:
     """Count the artworks with no year that meet conditions on `FIGURES`."""
     query = select(func.count()).select_from(ARTWORKS).where(artworks.c.year.is_(None), *map(of_artworks, conditions))
-    return connection.execute(query).scalar_one()
+    with _joining_whole_tables(connection, conditions):
+        return connection.execute(query).scalar_one()
+
+
+@contextmanager
+def _joining_whole_tables(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> Iterator[None]:
+    """Have Postgres join by hashing, if the conditions ask about figures.
+
+    It expects 1 figure in 200 to have any label or trait, and would look up each of what may be a third of them.
+    """
+    if any(map(speaks_of_figures, conditions)):
+        connection.execute(text("SET LOCAL enable_nestloop = off"))
+        yield
+        connection.execute(text("SET LOCAL enable_nestloop TO DEFAULT"))
+    else:
+        yield
 
 
 def speaks_of_figures(condition: ColumnElement[bool]) -> bool:
@@ -169,7 +186,9 @@ def of_artworks(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 
 def figure_page(connection: Connection, conditions: Sequence[ColumnElement[bool]], order: str, number: int) -> Page:
     """Return a page of the figures that meet conditions on `FIGURES`, in one of `ORDERS`."""
-    ids = select(current_figures.c.figure_id).select_from(FIGURES).where(here_or_in_a_copy(*conditions))
+    ids = select(current_figures.c.figure_id)
+    if conditions or ORDERS[order]:
+        ids = ids.select_from(FIGURES).where(here_or_in_a_copy(*conditions))
     return _page(connection, ids, order, number)
 
 

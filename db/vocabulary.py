@@ -11,6 +11,8 @@ from sqlalchemy import Connection, Text, cast, func, select
 from artpose.spelling import fold, usual_spellings
 from db.columns import TRAITS, Columns
 from db.conditions import ANY_LABEL, USUAL_LABELS, cells_of, is_numeric
+from db.spelling import folded
+from db.tables.archive import artworks
 from db.tables.results import labels
 
 # A longer cell is a description, which nobody would pick from a list.
@@ -87,6 +89,14 @@ class Vocabulary:
         if name not in self._values:
             self._values[name] = _load_values(self.columns.on(connection), name)
         return self._values[name]
+
+
+def titles_with(connection: Connection, text: str, limit: int) -> list[Value]:
+    """Return the first titles that hold every word of `text`. There are too many to keep in memory."""
+    found = [func.strpos(folded(artworks.c.title), word) > 0 for word in fold(text).split()]
+    query = select(artworks.c.title).where(*found, func.length(artworks.c.title) <= _LONGEST_VALUE)
+    titles = Counter(connection.scalars(query.limit(10 * limit)))
+    return Values(titles, counts_works=False).suggest(text)[:limit]
 
 
 def _load_values(columns: Columns, name: str) -> Values:

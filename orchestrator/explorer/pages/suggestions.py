@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from artpose.spelling import fold
 from db import marks
 from db.conditions import ANY_LABEL
-from db.vocabulary import Value, Values, Vocabulary
+from db.vocabulary import Value, Values, Vocabulary, titles_with
 from orchestrator.explorer.dependencies import Db, State
 from orchestrator.terminal import counted
 
@@ -50,7 +50,10 @@ def _for_words(vocabulary: Vocabulary, connection: Connection, text: str) -> lis
         return []
     by_column = []
     for column in _COLUMNS_OF_WORDS:
-        values = vocabulary.values(connection, column).suggest(text)[:_MOST_SUGGESTIONS]
+        if column == "title":
+            values = titles_with(connection, text, _MOST_SUGGESTIONS)
+        else:
+            values = vocabulary.values(connection, column).suggest(text)[:_MOST_SUGGESTIONS]
         by_column.append([Suggestion(text=value.text, note=column) for value in values])
     return [each for each in chain(*zip_longest(*by_column)) if each][:_MOST_SUGGESTIONS]
 
