@@ -14,7 +14,7 @@ from reportlab.pdfbase import pdfmetrics, ttfonts
 from reportlab.pdfgen.canvas import Canvas
 
 from artpose.errors import ArtposeError
-from artpose.plots.raster import font_path
+from artpose.fonts import font_path
 
 TILE_PIXELS = 360
 MOST_TILES = {"png": 300, "pdf": 2000, "html": 2000}

@@ -1,6 +1,5 @@
 """Turn a plate into a PNG, with the SVG renderer that libvips brings."""
 
-import importlib.util
 import os
 import threading
 from functools import cache
@@ -10,6 +9,7 @@ import cv2
 import numpy as np
 import pyvips
 
+from artpose.fonts import font_path
 from artpose.plots.plate import Plate, Rgb, resize
 
 DPI = 300
@@ -19,13 +19,6 @@ _MILLIMETRES_PER_INCH = 25.4
 _FONTS = ("STIXGeneral.ttf", "STIXGeneralItalic.ttf", "STIXGeneralBol.ttf", "DejaVuSans.ttf")
 _SYSTEM_FONT_CONFIG = Path("/etc/fonts/fonts.conf")
 _font_lock = threading.Lock()
-
-
-def font_path(name: str) -> Path:
-    """Return one of the fonts that come with matplotlib, without the time that importing it takes."""
-    spec = importlib.util.find_spec("matplotlib")
-    assert spec and spec.origin
-    return Path(spec.origin).with_name("mpl-data") / "fonts" / "ttf" / name
 
 
 @cache

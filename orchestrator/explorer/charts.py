@@ -181,7 +181,7 @@ def _years_name(years: range) -> str:
 
 def audit_chart(audit: Row[Any], name: str, strata: Sequence[tuple[Row[Any], Estimate]]) -> Chart:
     """Chart how many figures truly fit a label, in all and in each stratum of a finished audit."""
-    rows = []
+    rows: list[Sequence[object]] = []
     shares = []
     for measure in ("precision", "recall"):
         value, low, high = (getattr(audit, measure + suffix) for suffix in ("", "_low", "_high"))
