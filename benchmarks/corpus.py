@@ -1,12 +1,15 @@
 """Time `artpose analyse`, with its report, on an archive of the size of Painter by Numbers.
 
     python -m benchmarks.corpus [FIGURES]
+    python -m benchmarks.corpus --add    # a whole `artpose run` that finds ten new paintings among the archive's files
 
 With ARTPOSE_HOME set, the archive is built there if it is empty, and kept. Memory is that of the command, its
 worker, Postgres and the broker together, with shared pages counted once.
 """
 
+import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,16 +23,22 @@ import psutil
 from sqlalchemy import text
 
 from artpose.analysis.contours import ANY_DRAPERY, PUBLISHED_GROUPS, published_contours
+from artpose.evaluation.truth import read_truth
 from artpose.figures import Figures
 from artpose.formats.annotated import boxes_around
 from artpose.masks.bones import bone_ends, length
+from artpose.pictures import fingerprints
+from artpose.settings import Settings
 from artpose.skeleton import JOINTS, named_keypoints
+from artpose.sources.listing import list_source
 from benchmarks.cli import artpose_command
 from benchmarks.real_poses import DATA, perturbed, real_poses
+from db.bulk import with_rows
 from db.figures import insert_figures
 from db.makers import model_id
 from orchestrator.session import database
 
+PAINTINGS = DATA / "paintings"
 WORKS_PER_FIGURE = 103_250 / 250_000
 
 # As many artists and styles as Painter by Numbers has. The report's crops come from real files, which works share.
@@ -84,7 +93,7 @@ def build(engine, count=250_000, dressed=lambda figures, random: figures):
     works = round(count * WORKS_PER_FIGURE)
     random = np.random.default_rng(0)
     poses = real_poses()
-    folder = DATA / "paintings" / "images"
+    folder = PAINTINGS / "images"
     members = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.jpg"))
     owners = np.sort(np.concatenate([np.arange(works), random.integers(works, size=count - works)])) + 1
     positions = np.arange(count) - np.searchsorted(owners, owners)
@@ -95,8 +104,46 @@ def build(engine, count=250_000, dressed=lambda figures, random: figures):
             figures = dressed(figures_like(poses, len(rows), random), random)
             insert_figures(connection, figures, owners[rows], positions[rows], model)
         connection.execute(text(LABELS))
+    vacuum(engine)
+
+
+def vacuum(engine):
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(text("VACUUM ANALYZE"))
+
+
+def put_on_disk(engine, folder):
+    """Give each work a file of its own in a new folder, and a made-up hash and fingerprint, as after a real run."""
+    folder.mkdir()
+    with engine.begin() as connection:
+        firsts = {}
+        works = "SELECT file, member FROM store.artworks JOIN store.images USING (image_id)"
+        for file, member in connection.execute(text(works)):
+            if member in firsts:
+                (folder / file).hardlink_to(firsts[member])
+            else:
+                firsts[member] = shutil.copy(PAINTINGS / "images" / member, folder / file)
+        (listing,) = list_source(str(folder), Settings().home, None)
+        random = np.random.default_rng(0)
+        rows = ((file, entry.stamp, random.bytes(fingerprints.SIZE).hex()) for file, entry in listing.entries.items())
+        update = """
+            UPDATE store.images
+            SET member = file, stamp = r.stamp, sha256 = sha256(int8send(image_id)), fingerprint = decode(hex, 'hex')
+            FROM {rows} WHERE image_id = split_part(file, '.', 1)::bigint
+        """
+        with_rows(connection, "file text, stamp text, hex text", update, rows)
+        connection.execute(text("UPDATE store.sources SET address = :address"), {"address": listing.address})
+    vacuum(engine)
+
+
+def add_ten_paintings(folder):
+    """Copy in ten paintings with labelled joints, other ones each time."""
+    new = folder / "new"
+    new.mkdir(exist_ok=True)
+    added = len(list(new.iterdir()))
+    files = [truth.file for truth in read_truth(PAINTINGS / "labels.json") if truth.placed.any()]
+    for number in range(added, added + 10):
+        shutil.copy(PAINTINGS / "images" / files[number], new / f"{number}.jpg")
 
 
 def measure_command(engine, *arguments):
@@ -116,24 +163,53 @@ def measure_command(engine, *arguments):
     return time.perf_counter() - start, peak
 
 
-def main(count):
+def time_command(engine, *arguments):
+    seconds, peak = measure_command(engine, *arguments)
+    print(f"artpose {' '.join(arguments)}: {seconds:.1f} s, {peak / 1e9:.2f} GB", flush=True)
+
+
+def time_analyses(engine):
+    time_command(engine, "analyse")
+    with engine.connect() as connection:
+        latest = connection.scalar(text("SELECT max(analysis_id) FROM analyses"))
+    time_command(engine, "analyse", "--recut", str(latest), "--clusters", "25")
+    time_command(engine, "report")
+    with engine.connect() as connection:
+        used = "SELECT part, figures FROM analysis_counts WHERE analysis_id = :id AND used AND grouped_by = 'all'"
+        print("Figures used:", dict(connection.execute(text(used), {"id": latest}).all()))
+        start = time.perf_counter()
+        connection.execute(text("SELECT cluster, count(*) FROM cut(:id, 300) GROUP BY 1"), {"id": latest})
+        print(f"cut({latest}, 300) in SQL: {time.perf_counter() - start:.2f} s")
+
+
+def time_addition(engine):
+    home = Settings().home.absolute()
+    folder = home.with_name(f"{home.name}-pictures")
+    run = ("run", str(folder), "--collection", "benchmark")
+    if not folder.exists():
+        put_on_disk(engine, folder)
+        subprocess.run(artpose_command(*run), stdout=subprocess.DEVNULL, check=True)
+    add_ten_paintings(folder)
+    time_command(engine, *run)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("figures", nargs="?", type=int, default=250_000)
+    parser.add_argument("--add", action="store_true")
+    options = parser.parse_args()
     with database(create=True) as engine:
         with engine.connect() as connection:
             is_empty = not connection.scalar(text("SELECT count(*) FROM figures"))
         if is_empty:
-            build(engine, count)
-        for arguments in (["analyse"], ["analyse", "--recut", "1", "--clusters", "25"], ["report"]):
-            seconds, peak = measure_command(engine, *arguments)
-            print(f"artpose {' '.join(arguments)}: {seconds:.1f} s, {peak / 1e9:.2f} GB", flush=True)
-        with engine.connect() as connection:
-            used = "SELECT part, figures FROM analysis_counts WHERE analysis_id = 1 AND used AND grouped_by = 'all'"
-            print("Figures used:", dict(connection.execute(text(used)).all()))
-            start = time.perf_counter()
-            connection.execute(text("SELECT cluster, count(*) FROM cut(1, 300) GROUP BY 1"))
-            print(f"cut(1, 300) in SQL: {time.perf_counter() - start:.2f} s")
+            build(engine, options.figures)
+        if options.add:
+            time_addition(engine)
+        else:
+            time_analyses(engine)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.setdefault("ARTPOSE_HOME", str(Path(scratch, "home")))
-        main(int(sys.argv[1]) if sys.argv[1:] else 250_000)
+        main()

@@ -36,8 +36,8 @@ class ClusterInput:
 
     def hierarchy(self, body: Body, parameters: Parameters, tree: Tree | None = None) -> Hierarchy:
         """Return the members' hierarchy. A `tree` that was grown before is not grown again."""
-        poses = self.poses[self.member_rows(body)]
-        return Hierarchy(poses, body, parameters.method, parameters.mirror, tree, is_ward=self.sure is None)
+        is_ward = self.sure is None
+        return Hierarchy(self.poses, body, parameters.method, parameters.mirror, tree, is_ward, self.member_rows(body))
 
     def member_rows(self, body: Body) -> Integers:
         """Return the rows of the figures that the tree is grown on, in the order of its points."""

@@ -40,7 +40,8 @@ class Hierarchy:
     """The tree of n poses, n being 1 or more. One that was grown before is passed as `tree`, and is not grown again.
 
     Its methods take `clusters` as `Tree.cut` returns them: (n,) numbers from 0. `is_ward` marks a stored tree that
-    is Ward's to the top, and was grown on left and right as the model gave them.
+    is Ward's to the top, and was grown on left and right as the model gave them. With `rows`, the members are
+    only those of the poses, which spares the caller a copy.
     """
 
     def __init__(
@@ -51,11 +52,12 @@ class Hierarchy:
         mirror: bool = False,
         tree: Tree | None = None,
         is_ward: bool = False,
+        rows: Integers | slice = slice(None),
     ) -> None:
         self.body = body
         self.method = method
         self.is_default = method == "default" and not is_ward
-        self.poses = self._sided(poses)
+        self.poses = self._sided(poses[rows])
         self.space = None if method == "paper" else PoseSpace.fit(self.poses, body, mirror)
         self.placed = self._place_sided(self.poses)
         self.tree = self._grow_tree() if tree is None else tree

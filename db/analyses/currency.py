@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from importlib.metadata import version
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, select, text
 
 from artpose.analysis.parameters import Parameters
 from db.tables.analyses import analyses
+from db.tables.archive import artworks
 
 DIGEST_KEY = "digest"
 """Where an analysis's `intake` keeps the archive's digest."""
@@ -34,7 +35,13 @@ def archive_digest(connection: Connection) -> str:
 
 def current_analysis(connection: Connection) -> int | None:
     """Return the id of an analysis of the whole archive that this release would make the same again, if any."""
-    digest = analyses.c.intake[DIGEST_KEY].astext
-    query = select(digest, analyses.c.analysis_id).where(IS_WHOLE_ARCHIVE, analyses.c.version == version("artpose"))
-    by_digest: dict[str, int] = dict(connection.execute(query.order_by(analyses.c.analysis_id)).all())
+    query = select(analyses.c.analysis_id, analyses.c.intake[DIGEST_KEY].astext, analyses.c.intake["collections"])
+    query = query.where(IS_WHOLE_ARCHIVE, analyses.c.version == version("artpose")).order_by(analyses.c.analysis_id)
+    # The digest reads the whole archive. After most runs, the number of artworks has already told.
+    count = connection.scalar(select(func.count()).select_from(artworks))
+    by_digest: dict[str, int] = {
+        digest: analysis_id
+        for analysis_id, digest, collections in connection.execute(query)
+        if sum(collection["artworks"] for collection in collections) == count
+    }
     return by_digest.get(archive_digest(connection)) if by_digest else None

@@ -15,7 +15,7 @@ from db.selection import Selection
 from orchestrator.commands.options import Compare
 from orchestrator.commands.report import choose_analysis
 from orchestrator.dispatch import corpus_job
-from orchestrator.report import write_report
+from orchestrator.report import preload_modules, write_report
 from orchestrator.session import database
 from orchestrator.terminal import counted
 
@@ -79,12 +79,13 @@ def analyse(
         "by": by or [],
         "where": Selection.parse(where).where,
     }
+    meanwhile = preload_modules if report else None
     with corpus_job.prepare_worker(), database() as engine:
         if recut:
             arguments = {"analysis_id": choose_analysis(engine, recut), "clusters": clusters}
-            result = corpus_job.perform(engine, "artpose.cut_analysis", arguments)
+            result = corpus_job.perform(engine, "artpose.cut_analysis", arguments, meanwhile)
         else:
-            result = corpus_job.perform(engine, "artpose.analyse", parameters)
+            result = corpus_job.perform(engine, "artpose.analyse", parameters, meanwhile)
         analysis_id = result["analysis_id"]
         print(_summary(engine, analysis_id), flush=True)
         if report:

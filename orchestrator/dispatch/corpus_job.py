@@ -12,7 +12,7 @@ from artpose.errors import ArtposeError
 from artpose.settings import Settings
 from db.work import jobs
 from db.work.workers import announce_start
-from orchestrator.dispatch.feeder import Scope
+from orchestrator.dispatch.feeder import Round, Scope
 from orchestrator.dispatch.local_workers import CORPUS_WORKER
 from orchestrator.dispatch.loop import Dispatcher, open_dispatcher
 from orchestrator.servers.children import spare_processes
@@ -23,28 +23,39 @@ def prepare_worker() -> AbstractContextManager[None]:
     return spare_processes([CORPUS_WORKER], preload=False)
 
 
-def perform(engine: Engine, task: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+def perform(
+    engine: Engine, task: str, parameters: Mapping[str, Any], meanwhile: Callable[[], None] | None = None
+) -> dict[str, Any]:
     """Queue a job, start a worker if none is alive, and return the result. Ctrl-C withdraws the job.
 
-    `task` is one of `worker.app.CORPUS_TASKS`, and `parameters` must be JSON.
+    `task` is one of `worker.app.CORPUS_TASKS`, and `parameters` must be JSON. `meanwhile` is called in each round of
+    waiting once there is a worker.
     """
-    with performer(engine) as perform_one:
+    with performer(engine, meanwhile) as perform_one:
         return perform_one(task, parameters)
 
 
 @contextmanager
-def performer(engine: Engine) -> Iterator[Callable[[str, Mapping[str, Any]], dict[str, Any]]]:
+def performer(
+    engine: Engine, meanwhile: Callable[[], None] | None = None
+) -> Iterator[Callable[[str, Mapping[str, Any]], dict[str, Any]]]:
     """Yield a function like `perform`, for several jobs in a row. A worker that it starts stays for them all."""
     with announce_start(engine, [None]), open_dispatcher(engine, Settings().folder("logs")) as dispatcher:
-        yield partial(_perform, dispatcher)
+        yield partial(_perform, dispatcher, meanwhile)
 
 
-def _perform(dispatcher: Dispatcher, task: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+def _perform(
+    dispatcher: Dispatcher, meanwhile: Callable[[], None] | None, task: str, parameters: Mapping[str, Any]
+) -> dict[str, Any]:
+    def on_round(state: Round) -> None:
+        if meanwhile and state.workers:
+            meanwhile()
+
     engine = dispatcher.engine
     with engine.begin() as connection:
         job_id = jobs.add(connection, task, parameters)
     try:
-        dispatcher.run(Scope(job_id=job_id), starts_workers=True)
+        dispatcher.run(Scope(job_id=job_id), starts_workers=True, on_round=on_round)
         with engine.connect() as connection:
             (job,) = jobs.find(connection, job_id=job_id)
     finally:
