@@ -31,7 +31,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PICTURES = DOCS / "pictures"
 REAL_CHARTS = ["ellipses", "dendrogram-whole"]
 PAIR = "002-compass-the-meeting.jpg"
-AT_EASE = 24
+ARMS_RAISED = 24
 WEBP_QUALITY = 80
 
 
@@ -48,8 +48,8 @@ def follow_tutorial(folder: Path, environment: dict[str, str]) -> None:
         subprocess.run(["bash", "-ec", block], cwd=folder, env=environment, check=True)
 
 
-def photograph_explorer(folder: Path, environment: dict[str, str]) -> Image.Image:
-    """Return the explorer's page for the gallery's first pair."""
+def photograph_explorer(folder: Path, environment: dict[str, str]) -> None:
+    """Save the explorer's list of figures, and its page for the gallery's first pair."""
     query = f"SELECT artwork_id FROM artworks WHERE file = '{PAIR}'"
     rows = subprocess.check_output(["artpose", "sql", "--csv", query], cwd=folder, env=environment, text=True)
     _, artwork_id = rows.split()
@@ -59,16 +59,18 @@ def photograph_explorer(folder: Path, environment: dict[str, str]) -> Image.Imag
             address = next(word for word in server.stdout.readline().split() if word.startswith("http"))
             with sync_playwright() as playwright:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                page = browser.new_page(viewport={"width": 1200, "height": 900})
-                page.goto(address.replace("/?", f"/artworks/{artwork_id}?"), wait_until="networkidle")
-                return Image.open(io.BytesIO(page.screenshot()))
+                page = browser.new_page()
+                for name, path, height in (("explorer", "figures", 900), ("artwork", f"artworks/{artwork_id}", 730)):
+                    page.set_viewport_size({"width": 1200, "height": height})
+                    page.goto(address.replace("/?", f"/{path}?"), wait_until="networkidle", timeout=120_000)
+                    save_webp(Image.open(io.BytesIO(page.screenshot())), name)
         finally:
             server.send_signal(signal.SIGINT)
 
 
 def name_joints() -> Image.Image:
     """Return a drawn figure, with the names of its joints on one side and of its segments on the other."""
-    work = gallery.work(AT_EASE)
+    work = gallery.work(ARMS_RAISED)
     height, width, _ = work.rgb.shape
     box = Box(70, 0, 0.4 * width, 0.4 * height)
     plate = Plate(box.height, box.width + 2 * box.x)
@@ -79,10 +81,10 @@ def name_joints() -> Image.Image:
         plate.lines([[place, (end, place[1])]], GREY, 0.4)
         plate.text(end + (2 if align == "left" else -2), place[1] + 2.5, words, align=align)
 
-    for joint in ("right_shoulder", "right_elbow", "right_wrist", "right_knee", "right_ankle", "nose"):
+    for joint in ("right_shoulder", "right_elbow", "right_wrist", "right_hip", "right_knee", "right_ankle"):
         point_at(places[JOINT[joint]], joint, box.x - 4, "right")
     segments = {
-        "head": ("nose", "nose"),
+        "torso": ("neck", "mid_hip"),
         "left_upper_arm": ("left_shoulder", "left_elbow"),
         "left_lower_arm": ("left_elbow", "left_wrist"),
         "left_upper_leg": ("left_hip", "left_knee"),
@@ -117,7 +119,7 @@ def main() -> None:
         copy_chart(folder / "artpose-data" / "report" / "analysis-2", "proportions-by-artist", "proportions")
         pair = folder / "paintings" / PAIR
         save_webp(Image.fromarray(artpose.draw(pair, artpose.analyse(pair))), "figures")
-        save_webp(photograph_explorer(folder, environment), "explorer")
+        photograph_explorer(folder, environment)
 
 
 if __name__ == "__main__":

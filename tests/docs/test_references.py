@@ -19,4 +19,4 @@ def test_each_page_that_code_or_a_message_names_exists():
 
 def test_each_setting_is_listed():
     page = (ROOT / "docs" / "commands.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
+    assert [name for name in Settings.model_fields if f"`ARTPOSE_{name.upper()}`" not in page] == []
