@@ -9,12 +9,15 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import orjson
 
+from artpose.atomic import atomic_path
 from artpose.names import EXPORT_MARKER, is_system_file, to_storable
 
+_CHUNK_BYTES = 1 << 16
 _MANIFEST = ".artpose-files"
 _MARKER_TEXT = "artpose exported these pictures. While this file is here, it does not take them for artworks.\n"
 
@@ -33,20 +36,32 @@ def foreign_file(folder: Path) -> Path | None:
 @contextmanager
 def replacing_export(folder: Path, *, has_pictures: bool) -> Iterator[Path]:
     """Yield an empty folder to write in. If the block succeeds, its files replace the earlier export's."""
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(folder.resolve()) as draft:
+            draft.mkdir()
+            yield draft
+            _describe(draft, has_pictures)
+        return
     with tempfile.TemporaryDirectory(prefix=".artpose-", dir=folder) as scratch:
         draft = Path(scratch)
         yield draft
-        names = list(_files(draft))
-        checksums = {to_storable(name): _checksum(f"{draft}/{name}") for name in names}
+        names = _describe(draft, has_pictures)
         _remove_export(folder)
-        (folder / _MANIFEST).write_bytes(orjson.dumps(checksums))
-        if has_pictures:
-            (folder / EXPORT_MARKER).write_text(_MARKER_TEXT)
         for subfolder in _subfolders(names):
             (folder / subfolder).mkdir(exist_ok=True)
         for name in names:
             os.replace(f"{draft}/{name}", f"{folder}/{name}")  # noqa: PTH105  # A Path costs more than the move.
+
+
+def _describe(draft: Path, has_pictures: bool) -> list[str]:
+    """Add the hidden files to an export, and return the names of all its files, the manifest first."""
+    if has_pictures:
+        (draft / EXPORT_MARKER).write_text(_MARKER_TEXT)
+    names = list(_files(draft))
+    checksums = {to_storable(name): _checksum(f"{draft}/{name}") for name in names}
+    (draft / _MANIFEST).write_bytes(orjson.dumps(checksums))
+    return [_MANIFEST, *names]
 
 
 def _read_manifest(folder: Path) -> dict[str, int]:
@@ -59,14 +74,17 @@ def _read_manifest(folder: Path) -> dict[str, int]:
 
 
 def _checksum(file: Path | str) -> int:
+    checksum = 0
     with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
-        return zlib.crc32(opened.read())
+        for chunk in iter(partial(opened.read, _CHUNK_BYTES), b""):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def _remove_export(folder: Path) -> None:
     checksums = _read_manifest(folder)
     names = [name for name in _files(folder) if to_storable(name) in checksums] if checksums else []
-    for name in (*names, EXPORT_MARKER, _MANIFEST):
+    for name in (*names, _MANIFEST):
         (folder / name).unlink(missing_ok=True)
     for subfolder in reversed(_subfolders(names)):
         with suppress(OSError):  # It holds something else.

@@ -11,7 +11,7 @@ from artpose.errors import ArtposeError
 from artpose.formats import layouts, pose_table
 from artpose.formats.annotated import Annotated, cleaned, read_json
 from artpose.formats.layouts import Layout
-from artpose.formats.pose_table import FigureRow, PictureRow, PoseTable, layout_of, side
+from artpose.formats.pose_table import NO_POINTS, FigureRow, PictureRow, PoseTable, layout_of, side
 from artpose.formats.recognition import naming_other_formats
 from artpose.skeleton import Floats
 
@@ -80,4 +80,5 @@ def _figure(person: dict[str, Any], joints: Layout | None) -> FigureRow:
 
 def _numbers(person: dict[str, Any], part: str) -> Floats:
     # OpenPose 1.2 and earlier have no "_2d".
-    return np.array(person.get(f"{part}_keypoints_2d") or person.get(f"{part}_keypoints") or [], float).ravel()
+    numbers = person.get(f"{part}_keypoints_2d") or person.get(f"{part}_keypoints")
+    return np.array(numbers, float).ravel() if numbers else NO_POINTS

@@ -24,33 +24,40 @@ def prepare_worker() -> AbstractContextManager[None]:
 
 
 def perform(
-    engine: Engine, task: str, parameters: Mapping[str, Any], meanwhile: Callable[[], None] | None = None
+    engine: Engine,
+    task: str,
+    parameters: Mapping[str, Any],
+    meanwhile: Callable[[], None] | None = None,
+    on_round: Callable[[Round], None] | None = None,
 ) -> dict[str, Any]:
     """Queue a job, start a worker if none is alive, and return the result. Ctrl-C withdraws the job.
 
     `task` is one of `worker.app.CORPUS_TASKS`, and `parameters` must be JSON. `meanwhile` is called in each round of
-    waiting once there is a worker.
+    waiting once there is a worker. `on_round` is given the state after every round, to show it.
     """
-    with performer(engine, meanwhile) as perform_one:
+
+    def after_round(state: Round) -> None:
+        if on_round:
+            on_round(state)
+        if meanwhile and state.workers:
+            meanwhile()
+
+    with performer(engine, after_round) as perform_one:
         return perform_one(task, parameters)
 
 
 @contextmanager
 def performer(
-    engine: Engine, meanwhile: Callable[[], None] | None = None
+    engine: Engine, on_round: Callable[[Round], None] | None = None
 ) -> Iterator[Callable[[str, Mapping[str, Any]], dict[str, Any]]]:
     """Yield a function like `perform`, for several jobs in a row. A worker that it starts stays for them all."""
     with announce_start(engine, [None]), open_dispatcher(engine, Settings().folder("logs")) as dispatcher:
-        yield partial(_perform, dispatcher, meanwhile)
+        yield partial(_perform, dispatcher, on_round)
 
 
 def _perform(
-    dispatcher: Dispatcher, meanwhile: Callable[[], None] | None, task: str, parameters: Mapping[str, Any]
+    dispatcher: Dispatcher, on_round: Callable[[Round], None] | None, task: str, parameters: Mapping[str, Any]
 ) -> dict[str, Any]:
-    def on_round(state: Round) -> None:
-        if meanwhile and state.workers:
-            meanwhile()
-
     engine = dispatcher.engine
     with engine.begin() as connection:
         job_id = jobs.add(connection, task, parameters)

@@ -11,6 +11,7 @@ from db.characters import classifiers, scoring
 from db.selection import Columns, Selection
 from orchestrator.commands.characters import options, output
 from orchestrator.dispatch import corpus_job
+from orchestrator.dispatch.progress import JobProgress
 from orchestrator.session import database
 from orchestrator.terminal import counted
 
@@ -73,7 +74,8 @@ def remove(name: options.Name) -> None:
 
 def run_scoring(engine: Engine, parameters: dict[str, Any]) -> None:
     """Have a worker score figures, and print the counts. The parameters are those of the task."""
-    counts = corpus_job.perform(engine, "artpose.score_characters", parameters)
+    with JobProgress("Scoring", "figures") as progress:
+        counts = corpus_job.perform(engine, "artpose.score_characters", parameters, on_round=progress.update)
     name = parameters["name"]
     output.say(*output.describe_scoring(name, counts))
     with engine.connect() as connection:
