@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -51,7 +52,7 @@ def places(processes: int | None = None, warn: Callable[[str], None] = warnings.
 
 def pins_to_cores() -> bool:
     """Return whether this host's pool is sure to run on the CPU, pinned to cores. Unlike `places`, this is quick."""
-    return not device.list_gpus() and bool(inspect_host().cores)
+    return not shutil.which("nvidia-smi") and bool(inspect_host().cores)
 
 
 def _usable_gpus(gpus: Sequence[Gpu], backend: str, warn: Callable[[str], None]) -> list[Gpu]:

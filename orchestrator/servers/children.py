@@ -67,8 +67,9 @@ class _Process:
         if self._spawned:
             self._spawned.wait()
         else:
-            os.kill(self.pid, signal.SIGKILL)  # It may not have a group yet.
-            os.waitpid(self.pid, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # Where SIGCHLD is ignored, the kernel reaps.
+                os.kill(self.pid, signal.SIGKILL)  # It may not have a group yet.
+                os.waitpid(self.pid, 0)
         with suppress(ChildProcessError):  # Raised when none of the group is left.
             while True:
                 os.waitpid(-self.pid, 0)

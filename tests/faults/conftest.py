@@ -1,5 +1,7 @@
 """After every fault the same must hold: see `whole`."""
 
+import shutil
+
 import pytest
 
 from tests.rig import toy
@@ -20,8 +22,16 @@ def pictures(tmp_path):
     return toy.write(tmp_path / "pictures", COUNT)
 
 
+@pytest.fixture(scope="session")
+def stopped_servers(tmp_path_factory):
+    """The folder of a cluster's servers, with a migrated database. Copying it is much quicker than making one."""
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        return cluster.postgres.settings.home
+
+
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, stopped_servers):
+    shutil.copytree(stopped_servers, tmp_path / stopped_servers.name)
     with Cluster(tmp_path) as cluster:
         yield cluster
 
