@@ -94,7 +94,7 @@ class Package:
         write_table(table, self._folder / resource.path)
         # Without a dialect, validators guess one.
         dialect = {"delimiter": ",", "quoteChar": '"', "doubleQuote": True, "skipInitialSpace": False}
-        tabular = {"profile": "tabular-data-resource", "encoding": "utf-8", "dialect": dialect}
+        tabular: dict[str, Any] = {"profile": "tabular-data-resource", "encoding": "utf-8", "dialect": dialect}
         self._describe(resource.name, resource.path, resource.description, **tabular, schema=resource.schema())
 
     def add_chart(self, chart: Chart) -> bool:

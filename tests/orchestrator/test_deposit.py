@@ -115,9 +115,9 @@ def test_the_whole_corpus_comes_back_to_the_bit(archive, deposit):
     for field in fields(used):
         old, new = getattr(used, field.name), getattr(read, field.name)
         if field.name == "by":
-            old, new = ([grouping.codes for grouping in by] for by in (old, new))
+            old, new = ([grouping.codes.astype(int) for grouping in by] for by in (old, new))
         elif isinstance(old, Grouping):
-            old, new = old.codes.astype(int), new.codes
+            old, new = old.codes.astype(int), new.codes.astype(int)
         np.testing.assert_array_equal(old, new, field.name, strict=True)
     assert_recomputed(deposit)
 
