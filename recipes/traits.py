@@ -2,19 +2,23 @@
 
     python recipes/traits.py DATA OUT
 
-DATA has a folder for each set that traits.csv names, and `coco` and `mannequins`; docs/training.md says where they
+DATA has a folder for each set that traits.csv names, and `coco` and `mannequins`; recipes/README.md says where they
 come from. OUT gets traits.safetensors, for artpose/weights, and the reader's results, which a second run reuses.
 
 A row of traits.csv is one figure. Its box is in thousandths of the picture's sides. `sample` is "random" or "sought"
 (picked by earlier heads as rare or doubtful) for a training figure, and "test" for a random one of a held-out picture.
-Of those, "test again" is a random part whose posture, trunk and head were labelled anew, on larger crops.
 An empty cell is no label. "unclear" is a trunk or head that could not be made out, and "none" no figure at all, or
-no posture. `doubtful` lists the gestures that count neither way. A figure marked `paint_out` comes twice: as it is, and
-with a blank face.
+no posture. Two values joined by "or" mark a figure on the border between them. `doubtful` lists the gestures that count
+neither way; "others" is all but those that `gestures` names, with or without "not". A figure marked `paint_out` comes
+twice: as it is, and with a blank face. `trunk_anew` and `head_anew` are a second labelling of a random half of the test
+figures, on close-ups and with borders allowed.
 
 A trunk is `front` up to about 22 degrees from the viewer, `three-quarter` up to 67, `profile` up to 112, and `back`
-beyond. A head is `viewer` up to about 22 degrees, or a little more if it looks out of the picture, and `away` once the
-nose is out of sight.
+beyond. A head is `viewer` up to about 22 degrees, and `away` once the nose is out of sight. A figure within about 10
+degrees of a limit is on the border, as is a turned head that looks out of the picture.
+
+Hands are joined when they are palm to palm, clasped, or laid one on the other. A hand on the hip has its elbow out. An
+arm points or reaches when it is stretched towards something, and not when it props, embraces or hangs on a cross.
 """
 
 import argparse
@@ -39,10 +43,10 @@ from artpose.pipeline import Pipeline
 from artpose.skeleton import COCO_JOINTS, JOINT, Floats
 from artpose.training.traits import Examples, fit
 from artpose.traits.heads import Heads
-from artpose.traits.names import CHOICES, GESTURES, NONE, OUTPUTS, POSTURES, TRUNKS, columns
+from artpose.traits.names import CHOICES, FACINGS, GESTURES, NONE, OUTPUTS, POSTURES, TRUNKS, columns
 from artpose.traits.reading import read_traits, settle_joints
 
-TESTED_AGAIN = "test again"
+OR = " or "
 UNCLEAR = "unclear"
 UNCLEAR_WEIGHT = 0.5
 PHOTOGRAPHED_PEOPLE = 2000
@@ -71,7 +75,7 @@ class Row:
 
     @property
     def is_held_out(self) -> bool:
-        return self.labels["sample"] in ("test", TESTED_AGAIN)
+        return self.labels["sample"] == "test"
 
 
 def paintings(data: Path) -> list[Row]:
@@ -169,10 +173,14 @@ def targets_of(row: Row, keypoints: Floats) -> Floats:
         if label == UNCLEAR:
             targets[columns(head)] = UNCLEAR_WEIGHT * (np.array(classes) == NONE)
         elif label:
-            targets[columns(head)] = np.eye(len(classes))[classes.index(label)]
+            targets[columns(head)] = np.eye(len(classes))[[classes.index(name) for name in label.split(OR)]].mean(0)
     if "gestures" in row.labels:
-        made, doubtful = (np.isin(GESTURES, row.labels[name].split(";")) for name in ("gestures", "doubtful"))
-        targets[columns("gestures")] = np.where(doubtful, np.nan, made)
+        named = row.labels["gestures"].split(";")
+        is_made = np.isin(GESTURES, named)
+        is_doubtful = np.isin(GESTURES, row.labels["doubtful"].split(";"))
+        if row.labels["doubtful"] == "others":
+            is_doubtful = ~np.isin(GESTURES, [name.removeprefix("not ") for name in named])
+        targets[columns("gestures")] = np.where(is_doubtful, np.nan, is_made)
     is_given = np.isfinite(keypoints[[JOINT[name] for name in COCO_JOINTS], 0])
     targets[columns("hidden")] = np.where(is_given, row.hidden, np.nan)
     return targets
@@ -187,6 +195,16 @@ def artworks_of(rows: list[Row], figures: Figures) -> np.ndarray:
     first, second = (pictures[indices] for indices in np.nonzero(is_same))
     links = coo_array((np.ones(len(first)), (first, second)), shape=(pictures.max() + 1,) * 2)
     return connected_components(links, directed=False)[1][pictures]
+
+
+def second_labels(label: dict[str, np.ndarray]) -> dict[str, list[set[str]]]:
+    """Return the values of view, facing and head that the second labelling allows each figure."""
+    trunks = [[TRUNKS[name] for name in cell.split(OR) if name in TRUNKS] for cell in label["trunk_anew"]]
+    return {
+        "view": [{view for view, _ in own} for own in trunks],
+        "facing": [{facing for _, facing in own} for own in trunks],
+        "head_facing": [set(cell.split(OR)) & set(FACINGS) for cell in label["head_anew"]],
+    }
 
 
 def measure(heads: Heads, rows: list[Row], figures: Figures, artworks: np.ndarray) -> None:
@@ -221,8 +239,12 @@ def measure(heads: Heads, rows: list[Row], figures: Figures, artworks: np.ndarra
         ):
             given = getattr(traits, name)
             share(f"{name} right", given == truth, among)
-            share(f"{name} right, of those labelled anew", given == truth, among & (label["sample"] == TESTED_AGAIN))
             share(f"{name} right, where one is given", given == truth, among & given.astype(bool))
+        for name, cells in second_labels(label).items():
+            is_right = np.array([given in cell for given, cell in zip(getattr(traits, name), cells, strict=True)])
+            counts = np.array([len(cell) for cell in cells]) * is_original
+            share(f"{name} right, anew: clear cases", is_right, counts == 1)
+            share(f"{name} right, anew: either side of a border", is_right, counts > 0)
         share(
             "busts without a posture",
             ~traits.posture.astype(bool),
@@ -235,6 +257,7 @@ def measure(heads: Heads, rows: list[Row], figures: Figures, artworks: np.ndarra
         share("turned heads called turned: the right way", traits.head_facing == label["head"], is_turned & is_sideways)
         share("view right or next to it", is_near, has_view)
         share("backs found", traits.view == "back", has_view & (view == "back"))
+        share("backs found, anew: clear cases", traits.view == "back", is_original & (label["trunk_anew"] == "back"))
         for faceless in ("yes", "painted out"):
             share(
                 f"called backs, faceless: {faceless}",
@@ -260,6 +283,7 @@ def measure(heads: Heads, rows: list[Row], figures: Figures, artworks: np.ndarra
 
     print("Hidden joints")
     share("backs with a visible nose", shows_nose, has_view & (view == "back"))
+    share("backs with a visible nose, anew: clear cases", shows_nose, is_original & (label["trunk_anew"] == "back"))
     share("heads turned away with a visible nose", shows_nose, is_original & (label["head"] == "away"))
     share("profiles with a visible nose", shows_nose, has_view & (view == "profile"))
     share("frontal figures with a visible nose", shows_nose, has_view & is_frontal)

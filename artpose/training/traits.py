@@ -172,9 +172,10 @@ def _distorted(figures: Figures, rng: np.random.Generator) -> Figures:
 
 def _as_imported(examples: Examples, rng: np.random.Generator) -> Figures:
     """Make the reader's poses like those of annotators and of OpenPose: sides right, and unseen joints often absent."""
-    trunk = dict(zip(CHOICES["trunk"], examples.targets[:, columns("trunk")].T == 1, strict=True))
+    trunk = dict(zip(CHOICES["trunk"], examples.targets[:, columns("trunk")].T > 0, strict=True))
     is_front = trunk["front"] | trunk["three-quarter left"] | trunk["three-quarter right"]
-    figures = put_sides_right(examples.figures, is_front, trunk["back"])
+    is_back = trunk["back"] & ~trunk["profile left"] & ~trunk["profile right"]
+    figures = put_sides_right(examples.figures, is_front, is_back)
     points = figures.keypoints[:, _JOINTS]
     n = len(figures)
 

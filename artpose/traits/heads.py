@@ -16,6 +16,7 @@ from safetensors.numpy import load_file, save_file
 from artpose.figures import Figures
 from artpose.skeleton import Floats
 from artpose.traits.features import pose_features, reading_features
+from artpose.traits.gestures import MOST_MARGIN, arm_margins
 from artpose.traits.names import CHOICES, MIRRORED_OUTPUTS, OUTPUTS, columns
 from artpose.traits.sides import mirror_images
 
@@ -115,13 +116,16 @@ class Heads:
 
 def network_inputs(figures: Figures, scores: Floats | None) -> Floats:
     """Return the (2, n, k) inputs of figures and their mirror images, given their appearance's scores or none."""
-    inputs = []
-    for shown, outputs in ((figures, slice(None)), (mirror_images(figures), MIRRORED_OUTPUTS)):
-        features = [pose_features(shown.keypoints)]
-        if scores is not None:
-            features += [reading_features(shown), scores[:, outputs]]
-        inputs.append(np.hstack(features))
-    return np.stack(inputs)
+    mirrored = mirror_images(figures)
+    n = len(figures)
+    # One call for both: with a picture's few figures, the calls cost more than the arithmetic.
+    poses = pose_features(np.concatenate([figures.keypoints, mirrored.keypoints]))
+    margins = np.column_stack(list(arm_margins(figures.keypoints).values())) + MOST_MARGIN
+    features = [np.stack([poses[:n], poses[n:]]), np.stack([margins, margins])]
+    if scores is not None:
+        features.append(np.stack([reading_features(figures), reading_features(mirrored)]))
+        features.append(np.stack([scores, scores[:, MIRRORED_OUTPUTS]]))
+    return np.concatenate(features, axis=2)
 
 
 def probabilities_of(logits: Floats) -> Floats:

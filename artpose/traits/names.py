@@ -20,7 +20,7 @@ GESTURES = (
     "hand to face", "hand on hip", "pointing or reaching", "contrapposto",
 )  # fmt: skip
 
-SHIPPED_GESTURES = ("arms raised", "arms outstretched", "hand to face")
+SHIPPED_GESTURES = ("arms raised", "arms outstretched", "hands joined", "hand to face", "hand on hip")
 """Those that the heads find well enough to be given. People may label any."""
 
 TRAIT_VALUES = (

@@ -11,34 +11,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from artpose.figures import Figures
-from artpose.skeleton import COCO_JOINTS, JOINT, MIDPOINTS, SIDES, Floats
+from artpose.skeleton import COCO_JOINTS, JOINT, MIDPOINTS, SIDES, Floats, Keypoints
 from artpose.traits.features import Flags
-from artpose.traits.gestures import arms_allow
+from artpose.traits.gestures import arm_margins
 from artpose.traits.heads import Heads, shipped_heads
 from artpose.traits.names import CHOICES, GESTURES, NONE, SHIPPED_GESTURES, TRAIT_VALUES, TRUNKS, VALUES, columns
 from artpose.traits.sides import crossed_halves, put_sides_right, spread
 
-MOST_NONE = {"posture": 0.6, "view": 0.75, "head_facing": 0.75, "age": 0.85}
+MOST_NONE = {"posture": 0.6, "view": 0.85, "head_facing": 0.85, "age": 0.85}
 """A trait has no value if "the picture does not tell" is more probable than this."""
-LEAST_PROBABILITY = {"kneeling": 0.6, "reclining": 0.6, "other": 0.75, "sitting": 0.45, "back": 0.4, "away": 0.4}
+LEAST_PROBABILITY = {"kneeling": 0.6, "reclining": 0.6, "other": 0.75, "sitting": 0.45}
 """A rare value must be this probable, so that a search for it finds little else."""
 CHILD = 0.2
 """Low, because a putto among the adults spoils their proportions, and an adult among the children is only missed."""
-GESTURE = {"arms raised": 0.6, "arms outstretched": 0.1, "hand to face": 0.4}
+GESTURE = {
+    "arms raised": 0.65,
+    "arms outstretched": 0.2,
+    "hands joined": 0.3,
+    "hand to face": 0.55,
+    "hand on hip": 0.4,
+}
 """How probable a gesture must be, where the arms allow it."""
+JOINED_WRISTS = 0.97
+"""The score that both wrists need for joined hands. A reader tends to put a wrist that it cannot see on the other."""
 SURE = 0.85
 """From this probability, a trunk is surely seen from the front or from the back."""
 HIDDEN = 0.4
-MAY_BE_A_BACK = 0.07
+MAY_BE_A_BACK = 0.06
 MAY_LOOK_AWAY = 0.1
 """From either probability the face is hidden. The reader gives nearly every back a nose, so doubt counts against it."""
-FACE_OF_A_BACK = 0.95
-"""How sure it must be that a back's head is turned to show its face."""
 
 _MOST_UNTOLD = 0.4
 _LEAST_SURE_BACK = 0.5
 # A spread that no profile has.
 _WIDE_BACK = -0.3
+_WRISTS = [JOINT[f"{side}_wrist"] for side in SIDES]
 _FACE = [JOINT[name] for name in ("nose", "left_eye", "right_eye")]
 
 
@@ -100,9 +107,7 @@ def decide(figures: Figures, outputs: Floats, *, has_appearance: bool = True) ->
     if not has_appearance:
         chances["age"] = dict.fromkeys(chances["age"], np.full(len(figures), np.nan))
 
-    is_allowed = arms_allow(figures.keypoints)
-    is_made = np.array([is_allowed[name] & (chances["gesture"][name] >= GESTURE[name]) for name in SHIPPED_GESTURES]).T
-    gestures = [tuple(compress(SHIPPED_GESTURES, row)) for row in is_made.tolist()]
+    gestures = _gestures(figures.keypoints, chances["gesture"])
 
     is_front, is_back, is_no_back = _sure_views(chances)
     is_crossed = np.asarray(crossed_halves(figures.keypoints, is_front, is_back).any(axis=0))
@@ -127,8 +132,7 @@ def hidden_joints(figures: Figures, outputs: Floats) -> Flags:
     chances = _chances(outputs)
     head = chances["head_facing"]
     is_back = chances["view"]["back"] > MAY_BE_A_BACK * (1 - chances["view"][NONE])
-    shows_face = np.max([head["left"], head["right"], head["viewer"]], axis=0) >= FACE_OF_A_BACK
-    has_no_face = (head["away"] > MAY_LOOK_AWAY * (1 - head[NONE])) | (is_back & ~shows_face)
+    has_no_face = (head["away"] > MAY_LOOK_AWAY * (1 - head[NONE])) | is_back
     hidden[:, JOINT["nose"]] = False
     hidden[:, _FACE] |= has_no_face[:, None]
     for name, ends in MIDPOINTS.items():
@@ -166,6 +170,14 @@ def _choose(chances: dict[str, dict[str, Floats]], trait: str, can_tell: Flags) 
     least = np.array([LEAST_PROBABILITY.get(value, 0) for value in values])[best]
     is_told = can_tell & (chances[trait][NONE] <= MOST_NONE[trait]) & (probabilities.max(axis=0) >= least)
     return np.array([*values, None])[np.where(is_told, best, -1)]
+
+
+def _gestures(keypoints: Keypoints, chances: dict[str, Floats]) -> list[tuple[str, ...]]:
+    """Return each figure's gestures: those that are probable, and that its arms agree with."""
+    margins = arm_margins(keypoints)
+    is_made = {name: (chances[name] >= GESTURE[name]) & (margins[name] > 0) for name in SHIPPED_GESTURES}
+    is_made["hands joined"] &= (keypoints[:, _WRISTS, 2] >= JOINED_WRISTS).all(axis=1)
+    return [tuple(compress(is_made, row)) for row in np.array(list(is_made.values())).T.tolist()]
 
 
 def _is_given(values: NDArray[np.object_]) -> Flags:

@@ -100,7 +100,7 @@ def test_sides_are_sure_only_where_they_agree_with_a_sure_view(trunk, sides_sure
 
 @pytest.mark.parametrize(
     ("trunk", "head", "is_hidden"),
-    [("back", "away", True), ("back", "none", True), ("back", "left", False), ("front", "none", False)],
+    [("back", "away", True), ("back", "none", True), ("profile left", "left", False), ("front", "none", False)],
 )
 def test_the_nose_of_a_back_is_hidden_and_that_of_a_blank_face_is_not(trunk, head, is_hidden):
     hidden = hidden_joints(figures_of(STANDING[None]), outputs(trunk={trunk: 1}, head={head: 1}))
@@ -115,8 +115,10 @@ def test_the_nose_of_a_back_is_hidden_and_that_of_a_blank_face_is_not(trunk, hea
         ([(-0.6, 0), (0.6, 0)], [(-1.2, 0), (1.2, 0)], ("arms outstretched",)),
         ([(0.6, 0), (0.6, 0)], [(1.2, 0), (1.2, 0)], ()),
         ([(0.1, 0.4), (0, 0.6)], [(0.3, -0.15), (0, 1.2)], ("hand to face",)),
+        ([(0, 0.6), (0.5, 0.35)], [(0, 1.2), (0.05, 0.75)], ("hand on hip",)),
+        ([(0, 0.55), (0, 0.55)], [(0.25, 0.4), (-0.25, 0.4)], ("hands joined",)),
     ],
-    ids=["hanging", "one up", "to both sides", "to one side", "one at the chin"],
+    ids=["hanging", "one up", "to both sides", "to one side", "one at the chin", "akimbo", "praying"],
 )
 def test_a_gesture_needs_both_the_heads_and_the_arms(elbows, wrists, gestures):
     pose = STANDING.copy()
@@ -128,6 +130,19 @@ def test_a_gesture_needs_both_the_heads_and_the_arms(elbows, wrists, gestures):
     assert decide(figures_of(pose[None]), probabilities).gestures == [()]
     probabilities[:, columns("gestures")] = 1
     assert decide(figures_of(pose[None]), probabilities).gestures == [gestures]
+
+
+def test_hands_are_not_joined_by_a_wrist_that_is_a_guess():
+    pose = STANDING.copy()
+    for side in ("left", "right"):
+        pose[JOINT[f"{side}_wrist"]] = 0.25 * pose[JOINT[f"{side}_elbow"]] + 0.75 * pose[JOINT["mid_hip"]]
+    figure = figures_of(pose[None])
+    probabilities = outputs()
+    probabilities[:, OUTPUTS.index(("gestures", "hands joined"))] = 1
+    figure.keypoints[..., 2] = 1
+    assert decide(figure, probabilities).gestures == [("hands joined",)]
+    figure.keypoints[0, JOINT["left_wrist"], 2] = 0.8
+    assert decide(figure, probabilities).gestures == [()]
 
 
 def test_a_pose_whose_sides_are_in_doubt_matches_either_way():
