@@ -29,7 +29,6 @@ if [ ! -e venv/installed ]; then
     python{version} -m venv venv
     venv/bin/python -m pip install --quiet --no-index --find-links wheels 'artpose[benchmarks]'
     venv/bin/python -c 'from pathlib import Path; from orchestrator.servers.binaries import install
-from tools.install_torch import CONSTRAINTS, pinned_version
 install(Path("servers").absolute(), channel=Path("channel").absolute().as_uri())'
     touch venv/installed
 fi

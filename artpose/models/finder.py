@@ -44,7 +44,9 @@ def nearest_grid(height: int, width: int) -> tuple[int, int]:
 
 class Finder:
     def __init__(self, weights: Path, runtime: Runtime, least_score: float) -> None:
-        self.run = runner(scout.ScoutingFinderNet, [weights, SCOUT_WEIGHTS], runtime, gpu_chunk=8)
+        largest_grid = max(map(math.prod, GRIDS))
+        files = [weights, SCOUT_WEIGHTS]
+        self.run = runner(scout.ScoutingFinderNet, files, runtime, gpu_chunk=8, least_patches=largest_grid)
         self.least_score = least_score
 
     def __call__(self, views: Sequence[Tensor], zoom: float = 1) -> list[Look]:

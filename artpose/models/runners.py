@@ -18,15 +18,21 @@ An item's output does not depend on the other items.
 """
 
 
-def runner(net: type[nn.Module], weights: Sequence[Path], runtime: Runtime, gpu_chunk: int) -> Runner:
-    """Load a net for the runtime's backend. `gpu_chunk` is the number of items that a GPU takes at a time."""
+def runner(
+    net: type[nn.Module], weights: Sequence[Path], runtime: Runtime, gpu_chunk: int, least_patches: int = 0
+) -> Runner:
+    """Load a net for the runtime's backend.
+
+    `gpu_chunk` is the number of items that a GPU takes at a time. On a CPU, items of up to `least_patches` patches
+    share one compiled net.
+    """
     if runtime.backend == "torch":
         return PlainRunner(build(net, weights).to(runtime.device), runtime.threads)
     if runtime.device == "cuda":
         return HalfPrecisionRunner(build(net, weights), gpu_chunk, "cuda")
     from artpose.models.cpu.runner import OpenVinoRunner
 
-    return OpenVinoRunner(net, weights, runtime.threads, runtime.eight_bit)
+    return OpenVinoRunner(net, weights, runtime.threads, runtime.eight_bit, least_patches)
 
 
 class PlainRunner:

@@ -1,4 +1,4 @@
-"""Time `artpose run` beside a baseline, a plain loop and two upper bounds: `python -m benchmarks.speed --help`.
+"""Time `artpose run` beside two baselines, a plain loop and two upper bounds: `python -m benchmarks.speed --help`.
 
 It needs the extra `benchmarks`. `benchmarks.offline` packs it for a machine with no network.
 """
@@ -46,6 +46,7 @@ def print_speed(name: str, count: int | None, paintings: Path, fast: Pipeline, p
     )
 
     rcnn_rate = baselines.keypoint_rcnn_rate(sample_evenly(jpegs, 40 if on_gpu else 16), device)
+    yolo_rate = baselines.yolo_rate(sample_evenly(jpegs, 100), device)
     plain_rate = baselines.plain_loop_rate(sample_evenly(jpegs, 60 if on_gpu else 24), plain)
     decoding_rate = baselines.decoding_rate(jpegs, fast)
     nets_rate = baselines.nets_rate(jpegs, fast)
@@ -53,13 +54,15 @@ def print_speed(name: str, count: int | None, paintings: Path, fast: Pipeline, p
         "artpose run, whole command": count / timing.seconds,
         "artpose run, its pictures": count / (timing.seconds - timing.before_first - timing.after_last),
         "Keypoint R-CNN loop": rcnn_rate,
+        "YOLO11m-pose loop": yolo_rate,
         "plain torch loop": plain_rate,
         "decoding alone": decoding_rate,
         "nets alone": nets_rate,
     }
-    print(f"  {'':28}{'pictures/s':>12}{'× R-CNN':>10}{'of nets alone':>15}")
+    print(f"  {'':28}{'pictures/s':>12}{'× R-CNN':>10}{'× YOLO':>10}{'of nets alone':>15}")
     for title, rate in rates.items():
-        print(f"  {title:28}{rate:12,.2f}{rate / rcnn_rate:10,.1f}{rate / nets_rate:15.0%}", flush=True)
+        ratios = f"{rate / rcnn_rate:10,.1f}{rate / yolo_rate:10,.2f}{rate / nets_rate:15.0%}"
+        print(f"  {title:28}{rate:12,.2f}{ratios}", flush=True)
 
 
 def main() -> None:

@@ -1,7 +1,9 @@
 """What `artpose run` is measured against. Each public function returns pictures a second, after warming up."""
 
 import multiprocessing
+import os
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -9,10 +11,12 @@ from itertools import cycle, islice
 from typing import TypeVar
 from unittest.mock import patch
 
+import cv2
 import psutil
 import torch
 from torchvision.models.detection import keypointrcnn_resnet50_fpn
 
+from artpose.models.cpu.quiet_openvino import openvino
 from artpose.models.cpu.runner import OpenVinoRunner
 from artpose.models.runners import HalfPrecisionRunner
 from artpose.pictures import decode
@@ -23,6 +27,8 @@ T = TypeVar("T")
 
 _RCNN_DETECTIONS = 3
 _RCNN_LONGEST_SIDE = 1333
+_YOLO_WIDTH = 640
+_YOLO_HEIGHT = 480
 _CPU_WARM_UP_PICTURES = 40
 
 
@@ -42,6 +48,46 @@ def keypoint_rcnn_rate(jpegs: list[bytes], device: str) -> float:
         assert len(detections["keypoints"].cpu()) == _RCNN_DETECTIONS
 
     return _loop_rate(detect, jpegs)
+
+
+@torch.inference_mode()
+def yolo_rate(jpegs: list[bytes], device: str) -> float:
+    """Time YOLO11m-pose, untrained: on OpenVINO with every core, or in float16 on a GPU.
+
+    It is favoured twice: pictures are 640 × 480, where its own export is 640 × 640, and no box is selected.
+    """
+    net = _yolo_net()
+    if device == "cuda":
+        net.to(device, torch.float16)
+
+        def run(rgb: torch.Tensor) -> object:
+            return net(rgb.to(device, torch.float16) / 255).cpu()
+    else:
+        example = torch.rand(1, 3, _YOLO_HEIGHT, _YOLO_WIDTH)
+        traced = torch.jit.trace(net, example, check_trace=False)
+        model = openvino.convert_model(traced, example_input=example, input=[list(example.shape)])
+        compiled = openvino.Core().compile_model(model, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+
+        def run(rgb: torch.Tensor) -> object:
+            return compiled(rgb.numpy().astype("float32", order="C") / 255)
+
+    def detect(jpeg: bytes) -> None:
+        rgb = cv2.resize(decode(jpeg, longest_side=_YOLO_WIDTH).rgb, (_YOLO_WIDTH, _YOLO_HEIGHT))
+        run(torch.from_numpy(rgb).permute(2, 0, 1)[None])
+
+    return _loop_rate(detect, jpegs)
+
+
+def _yolo_net() -> torch.nn.Module:
+    # Imported plainly, the package probes the network, sends analytics and keeps settings in the user's home.
+    with tempfile.TemporaryDirectory() as settings:
+        with patch.dict(os.environ, YOLO_OFFLINE="1", YOLO_VERBOSE="0", YOLO_CONFIG_DIR=settings):
+            from ultralytics.nn.tasks import PoseModel
+
+        net = PoseModel("yolo11m-pose.yaml", verbose=False).eval().fuse(verbose=False)
+    net.model[-1].export = True
+    net.model[-1].format = "openvino"
+    return net
 
 
 def plain_loop_rate(jpegs: list[bytes], plain: Pipeline) -> float:

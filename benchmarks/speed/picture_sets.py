@@ -1,10 +1,9 @@
-"""The four sets of pictures, all made from one folder of labelled paintings."""
+"""The sets of pictures, all made from one folder of labelled paintings."""
 
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import TypeVar
@@ -26,12 +25,15 @@ class PictureSet:
     count_on_gpu: int
     megapixels: float | None = None
     """The size to enlarge the paintings to; None leaves them as they are."""
+    enlarged_every: int = 1
+    """One picture in this many is enlarged."""
     min_figures: int = 0
     max_distinct: int | None = None
     """Limits the different pictures, where they are slow to make."""
 
 
 PICTURE_SETS = {
+    "figurative": PictureSet(count_on_cpu=750, count_on_gpu=40_000, megapixels=2, enlarged_every=3, min_figures=1),
     "paintings": PictureSet(count_on_cpu=781, count_on_gpu=40_000),
     "2mp": PictureSet(count_on_cpu=781, count_on_gpu=40_000, megapixels=2),
     "crowded": PictureSet(count_on_cpu=200, count_on_gpu=8_000, min_figures=4),
@@ -52,8 +54,9 @@ def load_jpegs(picture_set: PictureSet, paintings: Path, count: int) -> list[byt
     images = [image for image in labels["images"] if figure_counts[image["id"]] >= picture_set.min_figures]
     files = [paintings / "images" / image["file_name"] for image in images]
     chosen = sample_evenly(files, min(count, picture_set.max_distinct or count))
+    sizes = cycle([picture_set.megapixels] + [None] * (picture_set.enlarged_every - 1))
     with ThreadPoolExecutor(allowed_cores()) as threads:
-        return list(threads.map(partial(_load_jpeg, megapixels=picture_set.megapixels), chosen))
+        return list(threads.map(_load_jpeg, chosen, sizes))
 
 
 def _load_jpeg(file: Path, megapixels: float | None) -> bytes:

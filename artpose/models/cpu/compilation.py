@@ -1,7 +1,7 @@
 """Compile a converted net for this processor and for one number of patches.
 
 With that number fixed, OpenVINO's kernels for the transformer are a tenth faster. Pictures of any shape that have
-so many patches share one compiled net.
+so many patches or fewer share one compiled net.
 """
 
 from contextlib import suppress
@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from artpose.atomic import atomic_path
+from artpose.models.cpu.attention import ignore_padding
+from artpose.models.cpu.graphs import insert_after
 from artpose.models.cpu.processor import identity, precision
 from artpose.models.cpu.quiet_openvino import openvino
 from artpose.models.nets.backbone import WIDTH
@@ -46,12 +48,17 @@ def compiled(file: Path, patches: int, threads: int) -> Any:
 
 
 def _fix_tokens(model: Any, count: int) -> None:
-    """State the shape of what enters the first layer, whose first step is a normalisation."""
+    """Pad what enters the first layer, whose first step is a normalisation, to `count` tokens."""
     tokens = next(node for node in model.get_ordered_ops() if node.get_type_name() == "MVN").input_value(0)
-    consumers = tokens.get_target_inputs()
-    fixed = _ops.reshape(tokens, np.array([1, count, WIDTH]), False)
-    for consumer in consumers:
-        consumer.replace_source_output(fixed.output(0))
+    shape = np.array([1, count, WIDTH])
+
+    def padded(tokens: Any) -> Any:
+        lacking = _ops.subtract(shape, _ops.shape_of(tokens))
+        return _ops.reshape(_ops.pad(tokens, 0 * shape, lacking, "constant"), shape, False)
+
+    insert_after(tokens, padded)
+    given = _ops.gather(_ops.shape_of(tokens), 1, 0)
+    ignore_padding(model, _ops.greater_equal(np.arange(count), given))
     model.validate_nodes_and_infer_types()
 
 

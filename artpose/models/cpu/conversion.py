@@ -24,7 +24,7 @@ from torch import nn
 from artpose.atomic import atomic_path
 from artpose.crops import CROP_SIZE
 from artpose.errors import ArtposeError
-from artpose.models.cpu import compilation, quantisation
+from artpose.models.cpu import attention, compilation, graphs, quantisation
 from artpose.models.cpu.quiet_openvino import openvino
 from artpose.models.hub import DINOV2, digest
 from artpose.models.nets import adapters, backbone
@@ -71,7 +71,8 @@ def _prune(cache: Path) -> None:
 def _cache_key(net: type[nn.Module], weights: Sequence[Path], bits: int) -> str:
     """Hash all that a converted net is made from: code, weights, calibration and OpenVINO's release."""
     own_classes = [base for base in net.__mro__ if base.__module__.startswith("artpose.")]
-    code = [Path(inspect.getfile(each)) for each in [*own_classes, adapters, backbone, compilation]]  # type: ignore[arg-type]
+    modules = [adapters, backbone, attention, compilation, graphs]
+    code = [Path(inspect.getfile(each)) for each in [*own_classes, *modules]]  # type: ignore[arg-type]
     files = [*code, *weights]
     if bits:
         files += [Path(inspect.getfile(quantisation)), CALIBRATION_PICTURES]
@@ -106,9 +107,13 @@ def _convert(net: str, bits: str, file: str, *weights: str) -> None:
     example = torch.rand(1, 3, CROP_SIZE, CROP_SIZE)
     with torch.no_grad():
         model = openvino.convert_model(module, example_input=example, input=[1, 3, -1, -1])
+    layers = attention.spell_out_attention(model)
+    # The net without weights gives the embeddings, which classifiers compare across machines.
+    is_embedder = not weights
+    if int(bits) == 8 and not is_embedder:
+        quantisation.quantise_logits(model, layers, _calibration_inputs())
     if int(bits):
-        # The net without weights gives the embeddings, which classifiers compare across machines.
-        quantisation.quantise(model, _calibration_inputs(), int(bits), skip_narrowing=not weights)
+        quantisation.quantise(model, _calibration_inputs(), int(bits), skip_narrowing=is_embedder)
     # Half precision would lose the units of quantised weights, which are tiny.
     openvino.save_model(model, file, compress_to_fp16=not int(bits))
 

@@ -1,11 +1,15 @@
-"""Eight-bit arithmetic for a converted net's linear layers, which are two thirds of its work on a CPU."""
+"""Eight-bit arithmetic for a converted net's linear layers and logits of attention: most of its work on a CPU."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from artpose.models.cpu.attention import Attention
+from artpose.models.cpu.graphs import insert_after
 from artpose.models.cpu.quiet_openvino import openvino
+from artpose.models.nets.backbone import HEAD_WIDTH
 from artpose.skeleton import Floats
 
 BALANCE = 0.5
@@ -30,6 +34,32 @@ def quantise(model: Any, samples: Sequence[Floats], bits: int, skip_narrowing: b
     for products, ranges in zip(layers.values(), _ranges(model, sources, samples), strict=True):
         _quantise_layer(products, ranges, bits)
     model.validate_nodes_and_infer_types()
+
+
+def quantise_logits(model: Any, layers: Sequence[Attention], samples: Sequence[Floats]) -> None:
+    """Multiply queries by keys as signed bytes, in place.
+
+    The weights that result stay floats: among hundreds of tokens, most of them would round to nothing.
+    """
+    ranges = _ranges(model, [source for layer in layers for source in (layer.queries, layer.keys)], samples)
+    for layer, of_queries, of_keys in zip(layers, ranges[::2], ranges[1::2], strict=True):
+        # Moving every key alike moves a query's logits alike, which the softmax undoes.
+        centre = (of_keys[0] + of_keys[2]) / 2
+        key_reach = np.maximum(of_keys[2] - centre, 1e-3).reshape(-1, HEAD_WIDTH)
+        query_reach = np.maximum(np.abs(of_queries).max(0), 1e-3).reshape(-1, HEAD_WIDTH)
+        # A head's channels must share the product of their two steps.
+        reach = key_reach * query_reach
+        room = HEADROOM * np.sqrt(reach.max(1, keepdims=True) / reach) / 127
+        insert_after(layer.queries, partial(_to_signed_bytes, centre=0 * centre, step=(room * query_reach).ravel()))
+        insert_after(layer.keys, partial(_to_signed_bytes, centre=centre, step=(room * key_reach).ravel()))
+        units = reach.max(1) * (HEADROOM / 127) ** 2
+        insert_after(layer.logits, partial(_ops.multiply, right=_constant(units[None, :, None, None])))
+    model.validate_nodes_and_infer_types()
+
+
+def _to_signed_bytes(values: Any, centre: Floats, step: Floats) -> Any:
+    levels = _ops.add(_ops.multiply(values, _constant(1 / step[None, None])), _constant(-(centre / step)[None, None]))
+    return _ops.fake_quantize(levels, *map(_constant, (-128, 127, -128, 127)), 256)
 
 
 def _is_linear_layer(node: Any) -> bool:

@@ -17,7 +17,7 @@ from artpose.models.nets.backbone import PATCH
 from artpose.skeleton import Floats
 
 MOST_SIZES = 5
-"""Compiled nets held at once, at about 90 MB each. The finder's grids have four numbers of patches."""
+"""Compiled nets held at once. Each takes about 90 MB, and 0.4 s to load."""
 
 
 class OpenVinoRunner:
@@ -26,13 +26,17 @@ class OpenVinoRunner:
     An item is never split between cores, so its output is the same however many there are.
     """
 
-    def __init__(self, net: type[nn.Module], weights: Sequence[Path], threads: int, eight_bit: bool) -> None:
+    def __init__(
+        self, net: type[nn.Module], weights: Sequence[Path], threads: int, eight_bit: bool, least_patches: int = 0
+    ) -> None:
         file = converted(net, weights, weight_bits() if eight_bit else 0)
         self._compiled = lru_cache(MOST_SIZES)(partial(compiled, file, threads=threads))
         self._threads = threads
+        self._least_patches = least_patches
 
     def __call__(self, batches: list[Tensor]) -> list[Tensor]:
-        nets = [self._compiled(batch.shape[2] * batch.shape[3] // PATCH**2) for batch in batches]
+        sizes = [batch.shape[2] * batch.shape[3] // PATCH**2 for batch in batches]
+        nets = [self._compiled(max(patches, self._least_patches)) for patches in sizes]
         # With items waiting, no core's thread sleeps between two of them and wakes up on another's core.
         with ThreadPoolExecutor(2 * self._threads if self._threads > 1 else 1) as threads:
             outputs = []

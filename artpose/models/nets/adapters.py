@@ -94,10 +94,12 @@ class AdaptedBackbone(nn.Module):
             tokens = self.blocks[depth](tokens, layer, self.layer_function) if self.blocks else layer(tokens)
             if depth in self._tapped_depths:
                 norm = self.norms[len(taps)]
-                taps.append(norm(tokens[:, 1:]))
+                taps.append(norm(tokens))
         rows = rgb.shape[2] // PATCH
         columns = rgb.shape[3] // PATCH
-        return torch.cat(taps, 2).reshape(-1, rows, columns, self.features).permute(0, 3, 1, 2)
+        # A compiled net has padding after the patches.
+        patches = torch.cat(taps, 2)[:, 1 : 1 + rows * columns]
+        return patches.reshape(-1, rows, columns, self.features).permute(0, 3, 1, 2)
 
 
 class AdaptedNet(nn.Module):
