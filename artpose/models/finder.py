@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
-from scipy.ndimage import maximum_filter
 from scipy.special import expit
 from torch import Tensor
 
@@ -80,8 +80,8 @@ def hints(logits: Floats, log_sizes: Floats) -> Floats:
     """Return the peaks of one of the scout's (rows, columns) maps, as in `Look.small_hints`."""
     probabilities = expit(logits)
     # Neighbours in a row are often two figures side by side, so a peak need only top those above and below it.
-    is_peak = (probabilities >= FAINTEST_HINT) & (logits == maximum_filter(logits, (3, 1)))
-    is_peak &= probabilities >= 0.7 * maximum_filter(probabilities, 3)
+    is_peak = (probabilities >= FAINTEST_HINT) & (logits == cv2.dilate(logits, np.ones((3, 1), np.uint8)))
+    is_peak &= probabilities >= 0.7 * cv2.dilate(probabilities, np.ones((3, 3), np.uint8))
     rows, columns = np.nonzero(is_peak)
     x = (columns + 0.5) / logits.shape[1]
     y = (rows + 0.5) / logits.shape[0]

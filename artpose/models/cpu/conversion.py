@@ -73,7 +73,7 @@ def _cache_key(net: type[nn.Module], weights: Sequence[Path], bits: int) -> str:
     own_classes = [base for base in net.__mro__ if base.__module__.startswith("artpose.")]
     modules = [adapters, backbone, attention, compilation, graphs]
     code = [Path(inspect.getfile(each)) for each in [*own_classes, *modules]]  # type: ignore[arg-type]
-    files = [*code, *weights]
+    files = [Path(__file__), *code, *weights]
     if bits:
         files += [Path(inspect.getfile(quantisation)), CALIBRATION_PICTURES]
     made_from = f"{digest(files)} {DINOV2.identity()} {openvino.__version__} {bits}"
@@ -108,12 +108,12 @@ def _convert(net: str, bits: str, file: str, *weights: str) -> None:
     with torch.no_grad():
         model = openvino.convert_model(module, example_input=example, input=[1, 3, -1, -1])
     layers = attention.spell_out_attention(model)
-    # The net without weights gives the embeddings, which classifiers compare across machines.
-    is_embedder = not weights
-    if int(bits) == 8 and not is_embedder:
+    if int(bits) == 8:
         quantisation.quantise_logits(model, layers, _calibration_inputs())
     if int(bits):
-        quantisation.quantise(model, _calibration_inputs(), int(bits), skip_narrowing=is_embedder)
+        # The net without weights gives the embeddings, which classifiers compare across machines.
+        is_too_coarse = int(bits) < 8 and not weights
+        quantisation.quantise(model, _calibration_inputs(), int(bits), skip_narrowing=is_too_coarse)
     # Half precision would lose the units of quantised weights, which are tiny.
     openvino.save_model(model, file, compress_to_fp16=not int(bits))
 
