@@ -61,7 +61,7 @@ def _split(linear_layer: Any) -> list[Any]:
     biases = np.split(bias.data, 3, axis=-1)
     return [
         _ops.add(_ops.matmul(tokens, _ops.constant(scale * weight), False, True), _ops.constant(scale * bias))
-        for scale, weight, bias in zip(np.float32([HEAD_WIDTH**-0.5, 1, 1]), weights, biases, strict=True)
+        for scale, weight, bias in zip((HEAD_WIDTH**-0.5, 1, 1), weights, biases, strict=True)
     ]
 
 
