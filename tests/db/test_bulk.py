@@ -3,10 +3,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from sqlalchemy import ARRAY, REAL, BigInteger, Column, LargeBinary, MetaData, Table, Text, null, select
+from sqlalchemy import ARRAY, REAL, BigInteger, Column, LargeBinary, MetaData, Table, Text, func, null, select
 
 from artpose.figures import pack_mask, unpack_mask
-from db.bulk import copy_in, copy_out
+from db.bulk import copy_in, copy_out, id_table, load_coded
 
 scratch = Table(
     "scratch",
@@ -41,3 +41,13 @@ def test_a_null_is_refused_rather_than_misread(engine):
 def test_masks_come_back_as_they_went_in():
     mask = np.random.default_rng(0).integers(0, 15, (128, 128), np.uint8)
     np.testing.assert_array_equal(unpack_mask(pack_mask(mask)), mask)
+
+
+@pytest.mark.parametrize("ids", [[], [3, 1, 2, 3], [900, 4, 0, 10**12]], ids=["none", "a range", "scattered"])
+def test_coded_values_come_in_the_order_of_the_ids_and_are_none_without_a_row(engine, ids):
+    numbers = id_table(range(1, 1000))
+    query = select(numbers.c.id, func.nullif(numbers.c.id % 3, 0), numbers.c.id > 2)
+    with engine.connect() as connection:
+        values, indices = load_coded(connection, query, np.array(ids, int))
+    expected = [(each % 3 or None, each > 2) if 0 < each < 1000 else (None, None) for each in ids]
+    assert [values[index] for index in indices] == expected
