@@ -86,11 +86,13 @@ def arm_margins(keypoints: Keypoints) -> dict[str, Floats]:
 
 
 def _torsos(lengths: Floats, least: float = -np.inf, most: float = np.inf) -> Floats:
-    return np.minimum(lengths - least, most - lengths) / _LENGTH_UNIT
+    margins: Floats = np.minimum(lengths - least, most - lengths) / _LENGTH_UNIT
+    return margins
 
 
 def _degrees(angles: Floats, least: float = -np.inf, most: float = np.inf) -> Floats:
-    return np.minimum(angles - least, most - angles) / _ANGLE_UNIT
+    margins: Floats = np.minimum(angles - least, most - angles) / _ANGLE_UNIT
+    return margins
 
 
 def _all(*margins: Floats) -> Floats:
