@@ -113,7 +113,7 @@ def _load_members(columns: Columns, parameters: Parameters) -> _Members:
     rows = _Members(*map(np.concatenate, zip(*parts, strict=True)))
     preferred = np.argsort(rows.natural, kind="stable")
     _, firsts = np.unique(rows.figure_ids[preferred], return_index=True)
-    return _Members(*(column[preferred[firsts]] for column in rows))
+    return _Members._make(column[preferred[firsts]] for column in rows)
 
 
 def _is_subject(connection: Connection, selection: Selection, with_natural: bool) -> ColumnElement[bool]:
