@@ -75,6 +75,7 @@ PAGES = {
     "compare": "/compare?by=artist&a=artist=Artist {n}",
     "the figures behind an ellipse": "/compare/figures?group=all=all&part=ellipses&joint=left_wrist&page={n}",
     "those behind a contour": "/compare/figures?group=all=all&part=contours&drapery=draped&page={n}",
+    "a chart of it, saved": "/compare?by=artist&a=artist=Artist {n}&save=ellipses.png",
     "corrections": "/corrections",
     "progress": "/progress",
 }

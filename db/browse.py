@@ -23,7 +23,7 @@ from db.selection import ARTWORKS, FIGURES
 from db.spelling import folded
 from db.tables.archive import artworks, images
 from db.traits import load_rows
-from db.views import IS_COPY, copies, current_figures
+from db.views import FIGURES_UNDER, IS_COPY, copies, current_figures
 
 PAGE_SIZE = 48
 
@@ -187,9 +187,16 @@ def of_artworks(condition: ColumnElement[bool]) -> ColumnElement[bool]:
 def figure_page(connection: Connection, conditions: Sequence[ColumnElement[bool]], order: str, number: int) -> Page:
     """Return a page of the figures that meet conditions on `FIGURES`, in one of `ORDERS`."""
     ids = select(current_figures.c.figure_id)
-    if conditions or ORDERS[order]:
-        ids = ids.select_from(FIGURES).where(here_or_in_a_copy(*conditions))
-    return _page(connection, ids, order, number)
+    if any(map(speaks_of_figures, conditions)):
+        return _page(connection, ids.select_from(FIGURES).where(here_or_in_a_copy(*conditions)), order, number)
+    if conditions:
+        ids = ids.where(current_figures.c.artwork_id.in_(holders_of_figures(*conditions)))
+    return _page(connection, ids.select_from(FIGURES) if ORDERS[order] else ids, order, number)
+
+
+def holders_of_figures(*conditions: ColumnElement[bool]) -> Select[Any]:
+    """Return a query for the artworks that hold the figures of those which meet conditions on `ARTWORKS`."""
+    return select(FIGURES_UNDER).select_from(ARTWORKS.outerjoin(copies, IS_COPY)).where(*conditions).correlate(None)
 
 
 def _page(connection: Connection, ids: Select[Any], order: str, number: int) -> Page:

@@ -13,11 +13,11 @@ from sqlalchemy import ColumnElement, Connection, Engine, Row, Select, and_, eve
 
 from artpose.search import PoseIndex
 from db import search
+from db.browse import holders_of_figures
 from db.bulk import copy_out
 from db.columns import here_or_in_a_copy
-from db.selection import ARTWORKS, FIGURES, current_figures
+from db.selection import FIGURES, current_figures
 from db.tables.characters import classifiers
-from db.views import FIGURES_UNDER, IS_COPY, copies
 
 Condition: TypeAlias = ColumnElement[bool]
 
@@ -56,9 +56,7 @@ def matching_figure_ids(connection: Connection, condition: Condition | None) -> 
 
 def matching_artwork_ids(connection: Connection, condition: Condition) -> NDArray[np.int64]:
     """Return the ids of the artworks that hold the figures of those which meet a condition on `ARTWORKS`."""
-    return _read_ids(
-        connection, select(FIGURES_UNDER).select_from(ARTWORKS.outerjoin(copies, IS_COPY)).where(condition)
-    )
+    return _read_ids(connection, holders_of_figures(condition))
 
 
 def next_figure(connection: Connection, artwork_id: int, figure_id: int | None) -> Row[Any] | None:
