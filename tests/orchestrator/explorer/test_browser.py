@@ -255,7 +255,7 @@ def test_pages_fit_a_phone_screen_and_are_accessible_in_both_themes(page, marked
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
         if path in ("/search", "/clusters", *own):
             page.get_by_role("button", name="Dark theme").click()
-            assert Axe().run(page).generate_report() == "", path
+            assert Axe().run(page).response["violations"] == [], path
     # After five switches, the choice differs from the system's, and lasts.
     page.goto("/progress")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
@@ -328,11 +328,12 @@ def test_an_unavailable_source_is_named(page, corpus, pictures):
 
 
 def test_a_crowd_is_zoomed_sharply_and_its_labels_stay_apart(page, client, corpus):
-    ((artwork,),) = corpus.sql("""
-        SELECT min(artwork_id) FROM artworks NATURAL LEFT JOIN figures WHERE status = 'done' AND figure_id IS NULL
-    """)
+    artwork, left, top = corpus.sql("""
+        SELECT artwork_id, width / 2 - 54, height / 2 - 30 FROM artworks NATURAL LEFT JOIN figures
+        WHERE status = 'done' AND figure_id IS NULL ORDER BY 1
+    """)[0]
     for step in range(13):
-        box = {"x1": 100 + 4 * step, "y1": 100, "x2": 160 + 4 * step, "y2": 160 + step}
+        box = {"x1": left + 4 * step, "y1": top, "x2": left + 60 + 4 * step, "y2": top + 60 + step}
         assert client.post(f"/artworks/{artwork}/figures", data=box).status_code == 303
     # As if the picture were much larger than what the page first asks for.
     html = client.get(f"/artworks/{artwork}").text.replace("size=1600", "size=100")
@@ -356,10 +357,10 @@ def test_a_crowd_is_zoomed_sharply_and_its_labels_stay_apart(page, client, corpu
     at_first = count_labels()
     middle = page.locator("#stage a").nth(6)
     x, y = centre_of(middle)
-    page.mouse.move(x, y)
+    page.mouse.move(round(x), round(y))  # A wheel reports whole pixels.
     for _ in range(2):
         page.mouse.wheel(0, -300)
-    page.wait_for_function("() => document.querySelector('#stage > svg').style.getPropertyValue('--zoom') == 4")
+    expect(picture).to_have_css("--zoom", "4")
     assert centre_of(middle) == pytest.approx((x, y), abs=2)
     drag(page, (x, y), (x + 60, y + 120))
     assert centre_of(middle) == pytest.approx((x + 60, y + 120), abs=2)
