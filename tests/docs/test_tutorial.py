@@ -69,8 +69,8 @@ def test_the_tutorial_prints_what_it_says(reader):
 
 
 def test_the_first_answer_is_among_the_undraped(reader):
-    rows = re.findall(r"(\w+) School \(imaginary\) +(\w+) +\d+ +\d", shown_by(reader, "FROM proportions"))
-    assert rows == [("Boulder", "undraped"), ("Compass", "undraped"), ("Reed", "undraped")]
+    schools = re.findall(r"(\w+) School \(imaginary\) +undraped +\d+ +\d", shown_by(reader, "FROM proportions"))
+    assert schools == ["Boulder", "Compass", "Reed"]
     assert (reader.home.parent / "stoutest.png").is_file()
 
 
