@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import product
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ def unpack_mask(packed: bytes) -> NDArray[np.uint8]:
     """
     try:
         pixels = zlib_ng.decompressobj().decompress(packed, MASK_SIZE**2)
-    except zlib_ng.error as error:
+    except zlib_ng.error as error:  # type: ignore[misc]
         raise ValueError("a mask is damaged") from error
     return np.frombuffer(pixels, np.uint8).reshape(MASK_SIZE, MASK_SIZE)
 
@@ -120,7 +120,7 @@ class Figures:
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
         """Return the figures of one or more batches, in order."""
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for field in fields(cls):
             parts = [getattr(batch, field.name) for batch in batches]
             if field.name == "masks" and all(part.base is _BACKGROUND for part in parts):

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
-from itertools import compress
 from pathlib import Path
 from typing import IO, Any
 
@@ -98,7 +97,7 @@ def _joint_names(stream: ArtworkStream) -> list[str]:
 def _underivable_joints(keypoints: Keypoints) -> set[str]:
     derived = named_keypoints(keypoints[:, [JOINT[name] for name in COCO_JOINTS]], COCO_JOINTS)[:, _EXTRA]
     follows = np.isclose(keypoints[:, _EXTRA], derived, rtol=1e-6, atol=1e-3, equal_nan=True).all((0, 2))
-    return {ALL_JOINTS[joint] for joint in compress(_EXTRA, ~follows)}
+    return {ALL_JOINTS[_EXTRA[index]] for index in np.flatnonzero(~follows)}
 
 
 def _image(artwork: Artwork) -> dict[str, Any]:

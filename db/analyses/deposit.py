@@ -17,7 +17,7 @@ from db.tables.archive import artworks, images
 
 def copy_relation(connection: Connection, analysis: StoredAnalysis, name: str, fields: Sequence[str]) -> BinaryIO:
     """Return columns of an analysis's rows of a public relation, as CSV."""
-    query: Select[Any] = select(*map(column, fields)).select_from(table(name, schema="public"))
+    query: Select[*tuple[Any, ...]] = select(*map(column, fields)).select_from(table(name, schema="public"))
     if name == "proportion_differences":
         # Every pair of groups would be millions of rows.
         others = [column("other_grouped_by") == name for name in (ALL, NATURAL, PUBLISHED)]
