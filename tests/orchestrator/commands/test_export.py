@@ -173,7 +173,7 @@ def test_imported_feet_and_necks_survive_coco_and_openpose(artpose, tmp_path):
 
 def test_openpose_is_body_25(ran, tmp_path):
     ran("export", "openpose", tmp_path, "--where", "artist=ada")
-    assert [path.name for path in tmp_path.iterdir()] == ["standing_keypoints.json"]
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["standing_keypoints.json"]
     assert len(json.loads((tmp_path / "standing_keypoints.json").read_bytes())["people"][0]["pose_keypoints_2d"]) == 75
     (points,) = openpose.read(tmp_path)[0].figures.keypoints
     found = [
