@@ -15,6 +15,7 @@ import billiard
 import psutil
 from celery.signals import task_postrun, worker_process_init
 from sqlalchemy import Connection, Engine, exc
+from threadpoolctl import threadpool_limits
 
 from artpose.errors import ArtposeError
 from artpose.settings import Settings
@@ -175,5 +176,7 @@ def _start_process(**_: object) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = place.gpu
     if place and place.cores:
         psutil.Process().cpu_affinity(place.cores)
+        # NumPy was loaded before the fork, with a thread for each core of the host. They would all spin on these few.
+        threadpool_limits(1, "blas")
     threading.Thread(target=process.send_heartbeats_forever, name="heartbeat", daemon=True).start()
     threading.Thread(target=process.watch_broker_forever, name="broker check", daemon=True).start()
