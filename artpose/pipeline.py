@@ -19,7 +19,7 @@ from artpose.pictures import Content, Picture, decode, fingerprint
 from artpose.pictures.decoding import MOST_PIXELS
 from artpose.skeleton import Floats
 
-File: TypeAlias = bytes | Path | Content
+File: TypeAlias = bytes | str | Path | Content
 
 # Neither torch's CPU allocator, CUDA's libraries nor OpenVINO has an exception of its own for this.
 _OUT_OF_MEMORY = re.compile(r"out of memory|(can't|cannot|failed to) allocate|bad_alloc|ALLOC_FAILED", re.IGNORECASE)

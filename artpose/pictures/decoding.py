@@ -67,8 +67,10 @@ class Picture:
         return Picture(decode(self.reduced.data, longest_side).rgb, self.width, self.height)
 
 
-def decode(content: Content | bytes | Path, longest_side: int = LONGEST_SIDE) -> Picture:
+def decode(content: Content | bytes | str | Path, longest_side: int = LONGEST_SIDE) -> Picture:
     """Decode at the smallest of full, half, quarter... size whose longer side still reaches `longest_side`."""
+    if isinstance(content, str):
+        content = Path(content)
     data = content.data if isinstance(content, Content) else content
     try:
         if isinstance(data, Path) and data.stat().st_size <= IN_MEMORY:

@@ -98,6 +98,13 @@ def test_a_bad_file_gives_its_error_and_its_batch_goes_on(pipeline, works):
     assert pipeline.analyse_files([]) == []
 
 
+def test_files_may_be_named_by_strings(pipeline, works, tmp_path):
+    (tmp_path / "work.jpg").write_bytes(jpeg(works[0].rgb))
+    found, missing = pipeline.analyse_files([f"{tmp_path}/work.jpg", f"{tmp_path}/absent.jpg"])
+    assert len(found.figures) == 1
+    assert "absent.jpg" in str(missing)
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (3000, 2)])
 def test_a_sliver_of_a_picture_is_analysed(pipeline, shape):
     assert len(pipeline.analyse([Picture(np.zeros((*shape, 3), np.uint8), *shape[::-1])])[0]) == 0
