@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, MetaData, Table, select, text
+from threadpoolctl import threadpool_limits
 
 from artpose.figures import Figures
 from artpose.formats.annotated import Annotated
@@ -92,8 +93,8 @@ def store_figures(connection: Connection, collection_id: int, pictures: Sequence
     has_figures = text("SELECT EXISTS (SELECT FROM store.figures WHERE artwork_id = ANY(:ids))")
     are_new = [not connection.scalar(has_figures, {"ids": id_array(batch)}) for batch in batches]
     label_count = 0
-    # The heads read one batch while Postgres stores the last.
-    with ThreadPoolExecutor(1) as thread:
+    # The heads read one batch while Postgres stores the last. More threads of BLAS would only take its core.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as thread:
         upcoming = (thread.submit(_prepare, batch, is_new) for batch, is_new in zip(batches, are_new, strict=True))
         for batch, (prepared, _) in zip(batches, pairwise(chain(upcoming, [None])), strict=True):
             assert prepared is not None
