@@ -69,7 +69,7 @@ def all_steps(size: str, collection: str, figure_id: int) -> list[Step]:
         Step("characters score drapery"),
         Step(f"characters train {CHARACTER_LABELS} --name saints"),
         Step(f"characters score saints --once {FEW}", needs="characters train"),
-        Step("characters explain saints", needs="characters score saints"),
+        Step(f"characters explain saints {figure_id}", needs="characters score saints"),
         Step("characters list"),
         Step("characters save saints saints.safetensors", needs="characters train"),
         Step("characters remove saints", needs="characters train"),
