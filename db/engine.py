@@ -2,8 +2,11 @@
 
 from typing import cast
 
-from psycopg2.extensions import cursor
+from psycopg2 import ProgrammingError
+from psycopg2.extensions import cursor, make_dsn
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
+
+from artpose.errors import ArtposeError
 
 # A server that is cut off sends no word of it: without these, a client would wait for a quarter of an hour.
 _TIMEOUTS = {
@@ -18,8 +21,15 @@ _MAY_IDLE = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 def connect(url: str, name: str = "artpose") -> Engine:
     """Return an engine for a `postgresql://` URL, whatever driver it names. `name` shows in pg_stat_activity."""
+    address = make_url(url).set(drivername="postgresql+psycopg2")
+    try:
+        make_dsn(**dict.fromkeys(address.query, ""))
+    except ProgrammingError as error:
+        raise ArtposeError(
+            f"Postgres refuses the database's URL ({first_line(error)}). Take that option out."
+        ) from error
     return create_engine(
-        make_url(url).set(drivername="postgresql+psycopg2"),
+        address,
         connect_args={**_TIMEOUTS, "application_name": name, "client_encoding": "utf8"},
         pool_pre_ping=True,
     )

@@ -128,6 +128,7 @@ def test_a_clusters_database_is_migrated_only_when_asked(new_database, tmp_path)
     [
         ("ARTPOSE_DATABASE_URL", "nonsense", "must look like postgresql://"),
         ("ARTPOSE_DATABASE_URL", "postgresql://u:secret@/db?host={tmp}", "Check ARTPOSE_DATABASE_URL"),
+        ("ARTPOSE_DATABASE_URL", "postgresql://u:secret@/db?host={tmp}&ssl=on", 'option "ssl"'),
         ("ARTPOSE_SERVER_BIN", "{tmp}", "has no initdb"),
         ("ARTPOSE_PICTURE_SECONDS", "long", "ARTPOSE_PICTURE_SECONDS cannot be 'long'"),
         ("ARTPOSE_HOME", "/dev/null/home", "Not a directory"),
