@@ -135,7 +135,7 @@ def limits_section(report: ReportContext) -> Section | None:
     blocks = []
     if models & _MEASURED_MODELS:
         blocks.append(
-            "A model read these figures. On test paintings it misses about one figure in five, and one in six of "
+            "A model read these figures. On test paintings it misses about one figure in five, and one in five of "
             "those that it finds matches no labelled person. Ankles are wrong three times in ten and knees twice, and "
             "in kneeling figures a third of all joints. Under a gown the legs are a guess, and in an embrace an arm "
             "may go to the wrong figure. It learnt mostly from European painting after 1600."
