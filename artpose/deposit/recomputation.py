@@ -22,6 +22,7 @@ from artpose.analysis.pipeline import Analysis, analyse_corpus
 from artpose.analysis.poses import Integers
 from artpose.analysis.proportions import figure_measures
 from artpose.analysis.reasons import CLUSTER_PARTS, REASONS
+from artpose.deposit import derived_tables
 from artpose.deposit.csv_files import column_types, read_table
 from artpose.deposit.figure_table import read_corpus
 from artpose.deposit.resources import RESULTS, Resource
@@ -29,6 +30,8 @@ from artpose.errors import ArtposeError
 from artpose.skeleton import JOINTS, SEGMENTS
 
 RECORD_FILE = "analysis.json"
+
+_RESULTS = {resource.name: resource for resource in RESULTS}
 
 # Results are stored as float32, and another processor rounds otherwise.
 _RELATIVE_TOLERANCE = 1e-4
@@ -56,19 +59,17 @@ def recompute(folder: str | Path) -> Analysis:
 def compare(folder: str | Path) -> pd.DataFrame:
     """Recompute a deposit, and count for each `table` the `values` that were compared and those that are `different`.
 
-    A row that only one side has is different throughout. Tables and fields that merely follow from these are left
-    out, as are the photographs that are built into artpose.
+    A row that only one side has is different throughout. The photographs that are built into artpose are taken as
+    they stand.
     """
     folder = Path(folder).expanduser()
     parts = defaultdict(list)
     for name, columns in _result_rows(recompute(folder)):
         parts[name].append(pd.DataFrame(columns))
     with _reading(folder):
-        counts = [
-            (resource.name, *_count_differences(folder, resource, pd.concat(parts[resource.name])))
-            for resource in RESULTS
-            if resource.name in parts
-        ]
+        computed = {name: pd.concat(own) for name, own in parts.items()}
+        counts = [(name, *_count_differences(folder, name, rows)) for name, rows in computed.items()]
+        counts += _check_derived_tables(folder, is_paper="contours" in computed)
     return pd.DataFrame(counts, columns=["table", "values", "different"])
 
 
@@ -82,14 +83,29 @@ def _reading(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _count_differences(folder: Path, resource: Resource, computed: pd.DataFrame) -> tuple[int, int]:
+def _check_derived_tables(folder: Path, is_paper: bool) -> Iterator[tuple[str, int, int]]:
+    """Count the differences in the tables that say again what `proportions` says."""
+    proportions = _read(folder, _RESULTS["proportions"])
+    # The paper's method goes the other way, so there a disagreement with the contours is the proportions' fault.
+    name = "proportions" if is_paper else "contours"
+    yield name, *_count_differences(folder, "contours", derived_tables.contours(proportions))
+    resource = _RESULTS["proportion_differences"]
+    pairs = _read(folder, resource)[list(resource.key)]
+    yield resource.name, *_count_differences(folder, resource.name, derived_tables.differences(proportions, pairs))
+
+
+def _read(folder: Path, resource: Resource) -> pd.DataFrame:
+    return read_table(folder / resource.path, column_types(resource.fields)).to_pandas()
+
+
+def _count_differences(folder: Path, name: str, computed: pd.DataFrame) -> tuple[int, int]:
+    resource = _RESULTS[name]
     fields = [field for field in resource.fields if field.name in computed]
-    deposited = read_table(folder / resource.path, column_types(fields)).to_pandas()
-    if "grouped_by" in deposited:
-        deposited = deposited[deposited["grouped_by"] != PUBLISHED]
     empty_names = {field.name: "" for field in fields if field.type == "string"}
-    left = deposited.fillna(empty_names)
-    pairs = left.merge(computed.fillna(empty_names), "outer", list(resource.key), suffixes=("", "'"), indicator=True)
+    left, right = (table.fillna(empty_names) for table in (_read(folder, resource), computed))
+    if "grouped_by" in left:
+        left, right = (table[table["grouped_by"] != PUBLISHED] for table in (left, right))
+    pairs = left.merge(right, "outer", list(resource.key), suffixes=("", "'"), indicator=True)
     is_paired = (pairs["_merge"] == "both").to_numpy()
     values = different = 0
     for field in fields:

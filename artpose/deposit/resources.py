@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+MOST_PAIRED_GROUPS = 25
+"""A column's groups are compared with each other if no more than these have proportions."""
+
 _MEASURE_UNIT = "Vitruvian units for a length or a width; a ratio for any other measure"
 _POSE_UNIT = "normalised pixels"
 
@@ -183,8 +186,9 @@ _PROPORTIONS = Resource(
 
 _PROPORTION_DIFFERENCES = Resource(
     "proportion_differences",
-    "Each group against all works and against photographs. It follows from two rows of proportions, whose margins "
-    "add in squares, and is not corrected for the number of comparisons.",
+    "Each group against all works, against photographs, and against the others of its column where that has up to "
+    f"{MOST_PAIRED_GROUPS}. It follows from two rows of proportions, whose margins add in squares, "
+    "and is not corrected for the number of comparisons.",
     [*_PROPORTIONS.key, "other_grouped_by", "other_name", "other_drapery"],
     [
         *_GROUP,

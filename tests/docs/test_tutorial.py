@@ -85,6 +85,8 @@ def test_the_tutorial_ends_with_a_deposit(reader):
     resources = json.loads((folder / "datapackage.json").read_text())["resources"]
     assert resources
     assert all((folder / resource["path"]).is_file() for resource in resources)
+    differences = (folder / "data" / "proportion_differences.csv").read_text()
+    assert re.search('"Boulder School.*"stoutness","artist","Reed School', differences)
 
 
 @pytest.mark.parametrize("page", HOW_TOS, ids=lambda page: page.stem)

@@ -82,7 +82,7 @@ def assert_public(folder):
 def assert_recomputed(folder):
     compared = compare(folder).set_index("table")
     assert set(compared.index) >= {"ellipses", "clusters", "cluster_members", "cluster_groups", "analysis_counts"}
-    assert {"proportions", "contours"} & set(compared.index)
+    assert set(compared.index) >= {"proportions", "contours", "proportion_differences"}
     assert compared["values"].all()
     assert not compared["different"].any(), compared
 
@@ -149,6 +149,21 @@ def test_groups_named_by_paths_stay_apart_in_a_recut_and_are_not_drawn(archive, 
     assert set(pd.read_csv(tmp_path / "data" / "figures.csv").by_scan.dropna()) == {"…/a.tif", "…/a.tif (2)"}
     assert "with a local path" in notes[-1]
     assert not contents(tmp_path, "*by-scan*")
+
+
+def test_groups_of_a_small_column_are_compared_with_each_other(archive, tmp_path, no_charts):
+    deposited(archive, analysed(archive, mix_drapery=True), tmp_path)
+    differences = pd.read_csv(tmp_path / "data" / "proportion_differences.csv")
+    among_artists = differences.query("grouped_by == other_grouped_by == 'artist' and measure == 'stoutness'")
+    assert len(among_artists) == 2
+    assert among_artists.ratio.prod() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("table", "field"), [("proportion_differences", "ratio"), ("contours", "length")])
+def test_a_changed_result_is_noticed(deposit, tmp_path, table, field):
+    path = shutil.copytree(deposit, tmp_path / "copy") / "data" / f"{table}.csv"
+    pd.read_csv(path, dtype=str, keep_default_na=False).assign(**{field: "7"}).to_csv(path, index=False)
+    assert compare(tmp_path / "copy").query("different > 0")["table"].tolist() == [table]
 
 
 def test_a_changed_figure_or_a_missing_file_is_noticed(deposit, tmp_path):
