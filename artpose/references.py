@@ -24,6 +24,11 @@ class Reference:
         return f"{'; '.join(self.authors)} ({self.year}). {self.title}. {self.source}. {self.link}".strip()
 
 
+def software(version: str, year: int) -> Reference:
+    """Return the reference to artpose itself."""
+    return Reference(("The artpose project",), year, "artpose", f"Software, version {version}")
+
+
 BODY_REPRESENTATIONS = Reference(
     ("Zhao, Shu", "Akdağ Salah, Almila", "Salah, Albert Ali"),
     2022,

@@ -6,16 +6,22 @@ from typing import Any
 import pandas as pd
 
 from artpose import references
-from artpose.analysis.corpus import ALL, PUBLISHED
+from artpose.analysis.corpus import ALL, PUBLISHED, YEARS
 from artpose.analysis.ellipses import NOSE_TO_NECK, TORSO_LENGTH
 from artpose.analysis.photographs import PHOTOGRAPHS_GROUP
 from artpose.analysis.proportions import METHOD_MARGIN
 from artpose.analysis.trimmed_means import MIN_ARTWORKS
 from artpose.deposit.privacy import TRAINED_WEIGHTS
+from artpose.models.known_errors import KNOWN_ERRORS, MEASURED_MODELS
 from artpose.references import Reference
 from artpose.skeleton import VITRUVIAN_HEAD, VITRUVIAN_TORSO
 
 NEEDED_TABLES = ("analysis_figures", "analysis_counts", "proportions", "clusters", "upper_clusters")
+
+_GLOSSES = {
+    "period": " (the catalogue's, or else the century)",
+    YEARS: " (equal spans of the works' dates)",
+}
 
 
 def _counted(count: int, noun: str) -> str:
@@ -73,12 +79,15 @@ class _Writer:
     def corpus(self) -> list[str]:
         record = self._record
         totals = record["totals"]
-        method = "that study's own method" if self._is_paper else "its default method, which departs from that study's"
+        method = "which we followed" if self._is_paper else "from which those described below depart"
+        software = references.software(record["artpose"], int(record["created"][:4]))
         sentences = [
             f"We analysed {_counted(totals['figures'], 'human figure')} in {_counted(totals['works'], 'work')} "
-            f"with artpose {record['artpose']} (analysis {record['analysis_id']} of {record['created'][:10]}).",
-            f"Besides the recognition of characters {self._cite(references.CHARACTERS)}, artpose implements a study of "
-            f"the body in Western art {self._cite(references.BODY_REPRESENTATIONS)}; we used {method}.",
+            f"with artpose {record['artpose']} {self._cite(software)}, as analysis {record['analysis_id']} of "
+            f"{record['created'][:10]}.",
+            "Works in which no figure was found are not counted.",
+            "The software starts from the methods of a study of the body in Western art "
+            f"{self._cite(references.BODY_REPRESENTATIONS)}, {method}.",
         ]
         if self._parameters["where"]:
             conditions = _listed([_quoted(condition) for condition in self._parameters["where"]])
@@ -91,7 +100,7 @@ class _Writer:
         if totals["photographed_figures"]:
             photographed = _counted(totals["photographed_figures"], "figure")
             sentences.append(f"For comparison, {photographed} in photographs were measured apart.")
-        columns = [_quoted(column) for column in record["grouped_by"]]
+        columns = [_quoted(column) + _GLOSSES.get(column, "") for column in record["grouped_by"]]
         if columns:
             sentences.append(f"Results were grouped by {_listed(columns)}.")
         sentences.append("All intervals are at 95% and take the work, not the figure, as their unit.")
@@ -100,13 +109,15 @@ class _Writer:
     def readings(self) -> list[str]:
         models = self._record["models"]
         sentences = [self._describe_model(model, is_alone=len(models) == 1) for model in models]
+        if any(model["name"] in MEASURED_MODELS for model in models):
+            sentences.append(KNOWN_ERRORS)
         corrected = sum(model.get("corrected", 0) for model in models)
         if corrected:
             sentences.append(f"People corrected {_counted(corrected, 'figure')}.")
         if self._is_scaled_by_torso:
             sentences.append("Posture, view and age are a model's readings, unless a label was given.")
         sentences.append("Drapery is a label or a classifier's guess; gender is never guessed.")
-        sentences.append("[A model misses and misreads some figures: say how you checked them.]")
+        sentences.append("[Say how you checked the readings.]")
         return sentences
 
     def _describe_model(self, model: Mapping[str, Any], is_alone: bool) -> str:
@@ -133,7 +144,8 @@ class _Writer:
             return f"{found} {title}{version}: {backbone}. [Say what the weights were trained on.]"
         return (
             f"{found} {title}{version}: {backbone}, trained on People-Art {self._cite(references.PEOPLE_ART)}, "
-            f"COCO {self._cite(references.COCO)} and other sets{joints}."
+            f"COCO {self._cite(references.COCO)} and pictures from WikiArt, LSP-extended and PASCAL-Person-Part"
+            f"{joints}."
         )
 
     def ellipses(self) -> list[str]:
@@ -146,10 +158,16 @@ class _Writer:
             f"{scale} normalised pixels."
         ]
         if self._asks_if_sure:
-            sentences.append("Limbs were named by their sides in the picture, and sure back views were mirrored.")
+            sentences.append(
+                "All were taken as if seen from the front: a figure clearly seen from behind was mirrored, and the "
+                "limb further to the picture's left then counted as its right."
+            )
         else:
             sentences.append("Left and right are the figure's own, as they were read.")
-        sentences.append("An ellipse spans half a standard deviation, and its intervals are the jackknife's.")
+        sentences.append(
+            "An ellipse spans half a standard deviation, and its intervals come from leaving out one work at a time "
+            "(the jackknife)."
+        )
         return sentences
 
     def proportions(self) -> list[str]:
@@ -171,8 +189,8 @@ class _Writer:
             f"Stature takes the usual shares for neck and foot {self._cite(references.BODY_SEGMENTS)}.",
             "A group's value is the mean of the logarithms between the 20th and 80th percentiles (for limbs' "
             f"lengths, the 50th and 90th), with one vote for each work, and needs {MIN_ARTWORKS} works.",
-            f"Its interval is that of a trimmed mean {self._cite(references.TRIMMED_MEANS)}, widened by "
-            f"{METHOD_MARGIN:.0%} in squares for posture, view and dress.",
+            f"Its interval is that of a trimmed mean {self._cite(references.TRIMMED_MEANS)}, with an allowance "
+            f"of {METHOD_MARGIN:.0%} for posture, view and dress added in quadrature.",
             f"Children were averaged apart from adults; draped and undraped figures were averaged {drapery}.",
             f"The built-in photographs are from COCO {self._cite(references.COCO)}.",
         ]
@@ -188,7 +206,7 @@ class _Writer:
         if self._is_paper:
             sentences = ["Poses were described by 13 joint angles, 0 where missing, and clustered by complete linkage."]
         else:
-            top = " below a top of repeated 2-means splits" if self._asks_if_sure else ""
+            top = ", within branches that repeated 2-means splits had made first" if self._asks_if_sure else ""
             sentences = [
                 "Poses were described by the directions of their bones, with missing ones estimated from the rest, and "
                 f"clustered by Ward's criterion {self._cite(references.WARD)}{top}; in large branches it is "

@@ -9,6 +9,7 @@ from sqlalchemy import Row
 from artpose.analysis.corpus import ALL, YEARS
 from artpose.analysis.features import Body
 from artpose.analysis.reasons import CLUSTER_PARTS
+from artpose.models.known_errors import KNOWN_ERRORS, MEASURED_MODELS
 from db.analyses import findings
 from db.analyses.proportions import is_scaled_by_torso
 from orchestrator.report.blocks import Block, Finding, Section
@@ -20,8 +21,6 @@ _MAX_CLAIMS = 3
 _TILES = 4
 _MIN_ARTWORKS = 10
 _KINDS = {"whole": "whole pose", "upper": "pose of head and arms"}
-# The models that docs/model-card.md has measured.
-_MEASURED_MODELS = {"default", "accurate"}
 
 
 def summary_section(report: ReportContext) -> Section | None:
@@ -133,15 +132,10 @@ def limits_section(report: ReportContext) -> Section | None:
         return None
     models = set((report.record.model or "").split(", ")) - {"", "person"}
     blocks = []
-    if models & _MEASURED_MODELS:
-        blocks.append(
-            "A model read these figures. On test paintings it misses about one figure in five, and one in five of "
-            "those that it finds matches no labelled person. Ankles are wrong three times in ten and knees twice, and "
-            "in kneeling figures a third of all joints. Under a gown the legs are a guess, and in an embrace an arm "
-            "may go to the wrong figure. It learnt mostly from European painting after 1600."
-        )
-    if models - _MEASURED_MODELS:
-        others = ", ".join(sorted(models - _MEASURED_MODELS))
+    if models & MEASURED_MODELS:
+        blocks.append(f"A model read these figures. {KNOWN_ERRORS}")
+    if models - MEASURED_MODELS:
+        others = ", ".join(sorted(models - MEASURED_MODELS))
         blocks.append(f"These figures, or some, are from {others}, whose errors artpose has not measured.")
     if report.used("contours").figures and is_scaled_by_torso(report.results):
         blocks.append(PROPORTION_LIMITS)
