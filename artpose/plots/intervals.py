@@ -14,6 +14,7 @@ _NAMES_WIDTH = 128
 _TOP = 24
 _ROW_HEIGHT = 11.5
 _PADDING = 9
+_COUNT_WIDTH = 14
 _ARROWHEAD = np.array([(0, 0), (-3.2, -1.7), (-3.2, 1.7)])
 _MAX_LABELS = 4
 _MAX_REACH = 3
@@ -26,6 +27,8 @@ class IntervalRow(NamedTuple):
     """(columns, 3): values, lows and highs."""
     is_reference: bool = False
     """Its values are ruled down through the rows below it, as far as the next such row."""
+    counts: Sequence[int] = ()
+    """What each column's value rests on, if that is to be shown."""
 
 
 def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: str, *, cuts: bool = True) -> Plate:
@@ -40,17 +43,21 @@ def interval_plate(rows: Sequence[IntervalRow], titles: Sequence[str], missing: 
 
     width = (WIDTH - _NAMES_WIDTH) / len(titles)
     references = [index for index, row in enumerate(rows) if row.is_reference]
+    axis_width = width - 2 * _PADDING - _COUNT_WIDTH * any(row.counts for row in rows)
     for column, title in enumerate(titles):
         left = _NAMES_WIDTH + column * width + _PADDING
-        middle = left + width / 2 - _PADDING
+        middle = left + axis_width / 2
         plate.text(middle, 11, title, size=8, room=width)
+        for row, y in zip(rows, ys, strict=True):
+            if row.counts:
+                plate.text(left + axis_width + 3, y + 2, f"{row.counts[column]:,}", 6, "left", GREY)
         intervals = np.array([row.intervals[column] for row in rows])
         is_known = np.isfinite(intervals[:, 0])
         for y in ys[~is_known]:
             plate.text(middle, y + 2, missing, size=6, colour=GREY, style="italic")
         if is_known.any():
             ticks = axis_ticks(intervals) if cuts else ticks_around(np.nanmin(intervals), np.nanmax(intervals), 4)
-            _draw_column(plate, intervals, ticks, references, ys, left, width - 2 * _PADDING)
+            _draw_column(plate, intervals, ticks, references, ys, left, axis_width)
     return plate
 
 
@@ -75,7 +82,9 @@ def _draw_column(
 
     xs, low_xs, high_xs = x_of(intervals).T
     for first, after in zip(references, [*references[1:], len(ys)], strict=False):
-        plate.lines([[(xs[first], ys[first] - 5), (xs[first], ys[after - 1] + 5)]], BLUE, 0.4)
+        # A row without a value has words there.
+        crossed = ys[first:after][np.isfinite(xs[first:after])]
+        plate.lines([[(xs[first], y - _ROW_HEIGHT / 2), (xs[first], y + _ROW_HEIGHT / 2)] for y in crossed], BLUE, 0.4)
     plate.lines([[(low, y), (high, y)] for low, high, y in zip(low_xs, high_xs, ys, strict=True)], RED, 0.8)
     _, lows, highs = intervals.T
     for ends, is_cut, direction in ((low_xs, lows < start, -1), (high_xs, highs > end, 1)):

@@ -19,7 +19,7 @@ def _ems(letter: str) -> float:
     if letter in _WIDE:
         return 0.9
     latin = 0.7 if letter.isupper() else 0.52
-    return latin if letter.isascii() else latin + 0.06
+    return latin if letter.isascii() else latin + 0.12
 
 
 def text_width(text: str, size: float) -> float:

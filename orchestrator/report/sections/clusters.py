@@ -173,9 +173,13 @@ def _sheets_chart(
 
 
 def _explain_claims(report: ReportContext, has_claims: bool) -> str:
-    named = "A group is named beside a cluster" if has_claims else "No group is named beside a cluster here: one is"
-    rule = f"{named} only where its share is too large for chance, after correcting for every comparison made"
-    return f"{rule}." if report.totals.sure is None else f"{rule}, and does not rest on unsure readings or one artist."
+    rule = (
+        "A group is named beside a cluster only where its share is too large for chance, after correcting for every "
+        "comparison made"
+    )
+    if report.totals.sure is not None:
+        rule += ", and does not rest on unsure readings or one artist"
+    return f"{rule}." if has_claims else f"{rule}. No group here meets that."
 
 
 def _describe_cluster(row: Row[Any]) -> str:

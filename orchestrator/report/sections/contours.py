@@ -85,6 +85,11 @@ class GroupContour:
         return self.rows["torso_length"].value is not None
 
     @property
+    def is_a_body(self) -> bool:
+        """Whether most of its segments have a length. Fewer would be drawn as stray lines."""
+        return bool(np.isfinite(self.sizes[:, 0]).mean() > 0.5)
+
+    @property
     def sizes(self) -> Floats:
         """(10, 2) lengths and widths."""
         return segment_sizes(self.intervals(SIZES)[:, 0])
@@ -93,6 +98,10 @@ class GroupContour:
         """Return (measures, 3) values, lows and highs."""
         rows = [self.rows.get(measure) for measure in measures]
         return np.array([(row.value, row.low, row.high) if row else (None, None, None) for row in rows], float)
+
+    def works(self, measures: Sequence[str]) -> list[int]:
+        """Return how many works show each measure. Many show a torso and no legs."""
+        return [self.rows[measure].artworks if measure in self.rows else 0 for measure in measures]
 
     def is_comparable(self, other: "GroupContour") -> bool:
         """Return whether the two are of one age, and of one drapery unless either is of photographs."""
@@ -166,11 +175,8 @@ class _Writer:
 
     def _all_works(self) -> Iterator[Block]:
         contours = [*self.everyone, *self.photographs]
-        header = ["Figures", "Works", *map(measure_title, self.charted)]
-        rows = [
-            [contour.title, contour.count.artworks, *(_estimate(contour, measure) for measure in self.charted)]
-            for contour in contours
-        ]
+        header = ["Figures", *map(measure_title, self.charted)]
+        rows = [[contour.title, *(_estimate(contour, measure) for measure in self.charted)] for contour in contours]
         yield Table("The proportions of all works, and of photographs.", header, rows, ["proportions"])
 
         known = [contour for contour in self.everyone if contour.is_known]
@@ -196,7 +202,7 @@ class _Writer:
         charts = fold_all_but_first(self._interval_chart(column, contours) for column, contours in columns)
         yield from charts[:1]
         for column, contours in columns[:1]:
-            pictured = [contour for contour in contours if contour.is_known][:_MAX_PICTURED_GROUPS]
+            pictured = [contour for contour in contours if contour.is_a_body][:_MAX_PICTURED_GROUPS]
             if pictured:
                 unders = [next(filter(contour.is_comparable, self.everyone)) for contour in pictured]
                 title = f"The contours of the largest groups by {column} (red), over those of all works (blue)"
@@ -255,9 +261,9 @@ class _Writer:
         for contour in shown:
             is_whole = contour.group == EVERYONE
             name = f"All {contour.kind}" if is_whole else contour.group.title
-            rows.append(IntervalRow(f"{name} ({contour.count.artworks:,})", contour.intervals(self.charted), is_whole))
+            rows.append(IntervalRow(name, contour.intervals(self.charted), is_whole, contour.works(self.charted)))
         plate = interval_plate(rows, [measure_title(measure) for measure in self.charted], _TOO_FEW)
-        caption = "With 95% intervals and the number of works. An arrow marks an interval that runs on."
+        caption = "With 95% intervals, each followed by its number of works. An arrow marks one that runs on."
         numbers = _numbers(shown, self.charted)
         return self.report.chart(
             f"proportions-by-{column}", f"Proportions by {column}", plate, numbers, caption, _TABLES
@@ -276,7 +282,7 @@ class _Writer:
         """Chart each contour beside some of the figures that it is the average of, or else alone."""
         panels = [self._panel(*pair) for pair in zip(contours, unders, strict=True)]
         sizes = _numbers(list(dict.fromkeys([*contours, *unders])), SIZES)
-        caption = "A bare line is a length without a width."
+        caption = "A bare line is a length without a width. Not every work shows every limb."
         if not self.report.shows_paintings:
             return self.report.chart(name, title, contour_plate(panels), sizes, caption)
         tiles = []
@@ -374,7 +380,8 @@ def _estimate(contour: GroupContour, measure: str) -> str:
     row = contour.rows.get(measure)
     if row is None:
         return "not seen"
-    return row.note or format_estimate(measure, row.value, row.low, row.high)
+    works = counted(row.artworks, "work")
+    return f"only {works}" if row.note else f"{format_estimate(measure, row.value, row.low, row.high)}, {works}"
 
 
 def _difference(row: Row[Any] | None) -> str:
