@@ -35,7 +35,7 @@ def catalogue_receipt(catalogue: Catalogue, join: Join) -> Receipt:
         names = [each.name or f"line {each.line}" for each in join.problems if each.problem == problem]
         receipt.count(what, names, noun)
     if join.problems:
-        receipt.add('They are listed by: artpose sql "SELECT * FROM catalogue_problems"')
+        receipt.add('Once stored, they are listed by: artpose sql "SELECT * FROM catalogue_problems"')
     if not join.lines:
         receipt.add(
             "Join by a column that the pictures have already with --join COLUMN=COLUMN, or choose another column "

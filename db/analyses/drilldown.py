@@ -28,12 +28,16 @@ def recent(connection: Connection, chosen: int | None = None) -> Rows:
 
 
 def groups(connection: Connection, analysis: StoredAnalysis) -> Rows:
-    """Return every group with its `key`, and the `figures` that its ellipses use: None if it has no contour either."""
+    """Return every group with its `key`, and the `artworks` and `figures` that its ellipses use.
+
+    The last is None if it has no contour either.
+    """
     query = text("""
         SELECT analysis_id, group_id, slot, grouped_by, group_name,
-               grouped_by || '=' || coalesce(group_name, '') AS key, coalesce(e.figures, c.figures) AS figures
+               grouped_by || '=' || coalesce(group_name, '') AS key,
+               coalesce(e.artworks, 0) AS artworks, coalesce(e.figures, c.figures) AS figures
         FROM store.named_groups g
-        LEFT JOIN (SELECT group_id, max(figures) AS figures FROM store.joint_ellipses
+        LEFT JOIN (SELECT group_id, max(artworks) AS artworks, max(figures) AS figures FROM store.joint_ellipses
                    WHERE analysis_id = :basis GROUP BY 1) e USING (group_id)
         LEFT JOIN (SELECT group_id, 0 AS figures FROM store.group_contours WHERE analysis_id = :basis
                    UNION SELECT group_id, 0 FROM store.group_proportions WHERE analysis_id = :basis) c USING (group_id)

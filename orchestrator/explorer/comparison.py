@@ -166,7 +166,7 @@ def _count(row: Row[Any]) -> str:
 def _ellipse_basis(side: Side) -> str:
     if side.group.grouped_by == PUBLISHED:
         return "proportions only, with no joints"
-    used = (_count(row) for row in side.counts if row.part == "ellipses" and row.used)
+    used = (f"{_count(row)}, of every age and drapery" for row in side.counts if row.part == "ellipses" and row.used)
     return next(used, "no figure with neck and mid-hip")
 
 

@@ -92,7 +92,7 @@ _environment.globals |= {
     "MIDPOINTS": MIDPOINTS,
     "SEGMENTS": SEGMENTS,
     "PART_COLOURS": PART_COLOURS,
-    "ORDER_OPTIONS": browse.ORDERS,
+    "ORDER_OPTIONS": [(order, "when added" if order == "ingestion" else order) for order in browse.ORDERS],
     "SHOW_OPTIONS": browse.SHOWN,
 }
 _environment.filters |= {

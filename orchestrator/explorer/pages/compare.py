@@ -171,9 +171,9 @@ def _groups_called(typed: str, offered: Sequence[Row[Any]]) -> list[Row[Any]]:
 def _fill_in_defaults(choices: Sequence[_Choice], offered: Sequence[Row[Any]], column: str) -> list[Row[Any]]:
     """Return each choice's group or, where it means none or several, the column's largest that is still free."""
 
-    def preference(group: Row[Any]) -> tuple[bool, int]:
+    def preference(group: Row[Any]) -> tuple[bool, int, int]:
         is_named_in_column = group.grouped_by == column and group.group_name is not None
-        return is_named_in_column, group.figures
+        return is_named_in_column, group.artworks, group.figures
 
     chosen = [choice.candidates[0] if len(choice.candidates) == 1 else None for choice in choices]
     largest_first = sorted(offered, key=preference, reverse=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
 from artpose.export import contact_sheets
+from artpose.models.hub import SIGLIP
 from db import browse, history, marks
 from db.explorer import filter_figure_ids
 from orchestrator.explorer import authors
@@ -66,6 +67,7 @@ def show_grid(
         most_tiles=contact_sheets.MOST_TILES,
         last_round=history.latest_standing(connection, author, _note(name)) if name else None,
         runs_sql=not request.app.state.has_login,
+        must_download=SIGLIP.needs_download(),
     )
     return authors.remember(response, author)
 

@@ -263,7 +263,7 @@ def test_pages_fit_a_phone_screen_and_are_accessible_in_both_themes(page, marked
 
 def test_the_tree_is_cut_and_navigated(page, corpus):
     page.goto("/clusters")
-    page.get_by_label("Cut at K").fill("3")
+    page.get_by_label("Number of clusters").fill("3")
     page.keyboard.press("Enter")
     expect(page.locator(".tree > ol > li")).to_have_count(3)
     clusters = corpus.sql("SELECT cluster, array_agg(figure_id) FROM cut(1, 3) GROUP BY 1 ORDER BY count(*) DESC")
@@ -287,7 +287,7 @@ def test_the_tree_is_cut_and_navigated(page, corpus):
     page.goto("/clusters?k=17")
     page.locator("select[name=body]").select_option("upper")
     [(own_cut,), *_] = corpus.sql("SELECT count(*) FROM upper_clusters GROUP BY analysis_id ORDER BY analysis_id DESC")
-    expect(page.get_by_label("Cut at K")).to_have_value(str(own_cut))
+    expect(page.get_by_label("Number of clusters")).to_have_value(str(own_cut))
 
     page.locator("#results a.tile").first.click()
     ((stored,),) = corpus.sql(f"SELECT cluster FROM cluster_members WHERE figure_id = {typical[0]}")
