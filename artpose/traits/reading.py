@@ -1,6 +1,7 @@
 """From the heads' probabilities to traits, and to what follows from them for a figure's joints.
 
-The thresholds were chosen on the training artworks, each scored while it was held out.
+The thresholds were chosen on the training artworks, each scored while it was held out. Those have too few outstretched
+arms, whose threshold was chosen by eye.
 """
 
 from dataclasses import dataclass, replace
@@ -26,7 +27,7 @@ CHILD = 0.2
 """Low, because a putto among the adults spoils their proportions, and an adult among the children is only missed."""
 GESTURE = {
     "arms raised": 0.65,
-    "arms outstretched": 0.2,
+    "arms outstretched": 0.5,
     "hands joined": 0.3,
     "hand to face": 0.55,
     "hand on hip": 0.4,
