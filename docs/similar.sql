@@ -29,15 +29,14 @@ sums AS (
     WHERE swap = 1 OR NOT sides_sure OR NOT (SELECT sides_sure FROM traits JOIN query USING (figure_id))
     GROUP BY figure_id, way, swap
 ),
-distances AS (
+nearest AS (
     SELECT figure_id, min(sqrt(greatest(0, 0.3 + 0.02 * (seen_w - s) / all_w + s / asked_w * (0.7 - fit)))) AS distance
     FROM sums JOIN totals USING (way, swap),
          LATERAL (SELECT (aa - (ax * ax + ay * ay) / s) * (bb - (x * x + y * y) / s) AS spreads) product,
          LATERAL (SELECT (ab - (ax * x + ay * y) / s) / sqrt(greatest(spreads, 1e-9)) AS fit) correlation
-    WHERE n >= 3 AND 2 * n > asked_n AND spreads > 1e-9
-    GROUP BY figure_id
+    WHERE n >= 3 AND 2 * n > asked_n AND spreads > 1e-9 AND figure_id <> (SELECT figure_id FROM query)
+    GROUP BY figure_id ORDER BY distance, figure_id LIMIT 20
 )
 SELECT figure_id, distance, artist, title, year
-FROM distances JOIN figures USING (figure_id) JOIN artworks USING (artwork_id)
-WHERE figure_id <> (SELECT figure_id FROM query)
-ORDER BY distance, figure_id LIMIT 20;
+FROM nearest JOIN figures USING (figure_id) JOIN artworks USING (artwork_id)
+ORDER BY distance, figure_id;
