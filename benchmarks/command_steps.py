@@ -87,7 +87,7 @@ def all_steps(size: str, collection: str, figure_id: int) -> list[Step]:
         Step("import voc voc", home="boxes"),
         Step("import yolo yolo --pictures ten", home="boxes", only="small"),
         *(Step(command, needs=needs, servers=False, only="small") for command, needs in _SIZELESS.items()),
-        Step("flower --port 0", "to its first page", servers=False, page=True, only="small"),
+        Step("flower", "to its first page", servers=False, page=True, only="small"),
     ]
     return [step for step in steps if step.only in ("", size)]
 
