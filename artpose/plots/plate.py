@@ -138,7 +138,7 @@ class Plate:
         """Write two centred lines at the top of a box."""
         middle = box.x + box.width / 2
         self.text(middle, box.y + 11, title, size=8.5, room=box.width - 4)
-        self.text(middle, box.y + 20.5, subtitle, size=6.8, colour=GREY, style="italic", room=box.width - 2)
+        self.text(middle, box.y + 20.5, subtitle, size=6.8, colour=GREY, style="italic", room=0.92 * box.width)
 
     def tick_label(self, x: float, y: float, words: str, align: Align) -> None:
         """Write small and grey, as along an axis."""

@@ -380,7 +380,7 @@ def _estimate(contour: GroupContour, measure: str) -> str:
     row = contour.rows.get(measure)
     if row is None:
         return "not seen"
-    works = counted(row.artworks, "work")
+    works = counted(row.artworks, "work").replace(" ", "\N{NO-BREAK SPACE}")
     return f"only {works}" if row.note else f"{format_estimate(measure, row.value, row.low, row.high)}, {works}"
 
 
