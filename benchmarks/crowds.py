@@ -82,7 +82,7 @@ def count_matches(expected, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=PAINTINGS)
-    parser.add_argument("--count", type=int, default=240, help="paintings to read singly")
+    parser.add_argument("--count", type=int, default=480, help="paintings to read singly")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     chance = random.Random(options.seed)
@@ -99,7 +99,7 @@ def main():
         for columns, rows in LAYOUTS:
             size = columns * rows
             chance.shuffle(peopled)
-            for number in range(48 // size):
+            for number in range(len(peopled) // size):
                 name = f"{columns}x{rows}-{number}.jpg"
                 files = peopled[number * size : (number + 1) * size]
                 expected[f"{columns} × {rows}"][name] = write_mosaic(files, columns, singly, mosaics / name)
